@@ -1,0 +1,33 @@
+/* Where the commands get their models. bnn compiles them; a standalone executable has one built
+ * in. The commands are the same code in both. */
+#ifndef BNN_CLI_HOST_H
+#define BNN_CLI_HOST_H
+
+#include "table/table.h"
+
+/* A model as the user gave it. */
+typedef struct {
+    const char *path; /* for messages */
+    const char *text;
+    size_t setting_count;
+    const bnn_pair *settings; /* --set */
+} bnn_source;
+
+typedef struct bnn_host bnn_host;
+struct bnn_host {
+    const char *program;       /* "bnn" or the executable's name, for help and advice */
+    const bnn_source *builtin; /* a standalone executable's model; NULL in bnn */
+
+    /* Reads a model file, or a shipped model by its name, into the pool. NULL with a builtin. */
+    bool (*read_source)(bnn_pool *pool, const char *path, bnn_source *source, bnn_error *error);
+    /* The columns that the model reads, in the pool. Reports errors that need no data. */
+    bool (*request_columns)(const bnn_host *host, const bnn_source *source, bnn_pool *pool,
+                            bnn_column_request *request, bnn_error *error);
+    /* The model for these columns, which are a table's or a saved fit's. It stays loaded until
+     * the process ends. Any thread may call this. */
+    bool (*load)(const bnn_host *host, const bnn_source *source, const bnn_column *columns,
+                 size_t column_count, bnn_precision precision, const bnn_model **model,
+                 bnn_notes *warnings, bnn_error *error);
+};
+
+#endif

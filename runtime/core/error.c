@@ -1,0 +1,57 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void bnn_error_set(bnn_error *error, bnn_status status, const char *format, ...) {
+    /* An argument may be the earlier message, which a caller is putting in context. */
+    bnn_error next = {.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(next.message, sizeof next.message, format, arguments);
+    va_end(arguments);
+    *error = next;
+}
+
+void bnn_error_set_at(bnn_error *error, const char *path, size_t line, size_t column,
+                      const char *format, ...) {
+    char cause[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (column) {
+        bnn_error_set(error, BNN_FAILED, "%s:%zu:%zu: error: %s", path, line, column, cause);
+    } else {
+        bnn_error_set(error, BNN_FAILED, "%s:%zu: error: %s", path, line, cause);
+    }
+    error->located = true;
+}
+
+void bnn_note(bnn_notes *notes, const char *format, ...) {
+    if (!notes) return;
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) return;
+
+    bool known = false;
+    for (size_t i = 0; i < notes->count && !known; i++) known = strcmp(notes->items[i], text) == 0;
+    char **items = known ? NULL : reallocarray(notes->items, notes->count + 1, sizeof *items);
+    if (!items) {
+        free(text);
+        return;
+    }
+    notes->items = items;
+    notes->items[notes->count++] = text;
+}
+
+void bnn_notes_free(bnn_notes *notes) {
+    for (size_t i = 0; i < notes->count; i++) free(notes->items[i]);
+    free(notes->items);
+    *notes = (bnn_notes){0};
+}

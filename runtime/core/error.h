@@ -1,0 +1,41 @@
+/* Failures and warnings, as text for the user. Library code reports; only main exits. */
+#ifndef BNN_CORE_ERROR_H
+#define BNN_CORE_ERROR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define BNN_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
+
+/* These are the program's exit statuses. */
+typedef enum { BNN_OK = 0, BNN_FAILED = 1, BNN_BAD_USAGE = 2, BNN_INTERRUPTED = 130 } bnn_status;
+
+typedef struct {
+    bnn_status status;
+    bool located; /* the message starts "file:line:column: error: " and is printed as it is */
+    char message[4096];
+} bnn_error;
+
+void bnn_error_set(bnn_error *error, bnn_status status, const char *format, ...) BNN_PRINTF(3, 4);
+/* A column of 0 is left out. */
+void bnn_error_set_at(bnn_error *error, const char *path, size_t line, size_t column,
+                      const char *format, ...) BNN_PRINTF(5, 6);
+
+/* Each fills in the error and is false, for `return bnn_fail(error, ...)`. They are macros so that
+ * static analysis sees the result, which it cannot through a variadic call. */
+#define bnn_fail(error, ...) (bnn_error_set(error, BNN_FAILED, __VA_ARGS__), false)
+#define bnn_fail_usage(error, ...) (bnn_error_set(error, BNN_BAD_USAGE, __VA_ARGS__), false)
+#define bnn_fail_at(error, ...) (bnn_error_set_at(error, __VA_ARGS__), false)
+#define bnn_fail_memory(error) bnn_fail(error, "out of memory")
+
+/* A list of sentences, such as warnings. Zero-initialise it. */
+typedef struct {
+    char **items;
+    size_t count;
+} bnn_notes;
+
+/* Adds a sentence unless the list has it already. Accepts a NULL list. */
+void bnn_note(bnn_notes *notes, const char *format, ...) BNN_PRINTF(2, 3);
+void bnn_notes_free(bnn_notes *notes);
+
+#endif

@@ -1,0 +1,55 @@
+#include "core/files.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool bnn_read_file(bnn_pool *pool, const char *path, size_t limit, char **bytes, size_t *size,
+                   bnn_error *error) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) return bnn_fail(error, "cannot read '%s': %s", path, strerror(errno));
+    struct stat info;
+    if (fstat(fileno(file), &info) == 0 && S_ISREG(info.st_mode) && (size_t)info.st_size < limit) {
+        limit = (size_t)info.st_size;
+    }
+    *bytes = bnn_pool_alloc(pool, limit + 1, 1);
+    *size = *bytes ? fread(*bytes, 1, limit, file) : 0;
+    int reason = *bytes ? (ferror(file) ? errno : 0) : ENOMEM;
+    fclose(file);
+    return reason == 0 || bnn_fail(error, "cannot read '%s': %s", path, strerror(reason));
+}
+
+bool bnn_write_file(const char *path, const void *bytes, size_t size, bnn_error *error) {
+    FILE *file = fopen(path, "wbe");
+    bool written = file && fwrite(bytes, 1, size, file) == size;
+    if (file && fclose(file) != 0) written = false;
+    return written || bnn_fail(error, "cannot write '%s': %s", path, strerror(errno));
+}
+
+bool bnn_make_folders(const char *path, bnn_error *error) {
+    char *prefix = strdup(path);
+    if (!prefix) return bnn_fail_memory(error);
+    int reason = 0;
+    for (size_t end = 1; end <= strlen(path) && !reason; end++) {
+        if (path[end] != '/' && path[end] != '\0') continue;
+        prefix[end] = '\0';
+        if (mkdir(prefix, 0777) != 0 && errno != EEXIST) reason = errno;
+        prefix[end] = path[end];
+    }
+    free(prefix);
+    return reason == 0 ||
+           bnn_fail(error, "cannot make the folder '%s': %s", path, strerror(reason));
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk) {
+    (void)info, (void)type, (void)walk;
+    return remove(path);
+}
+
+bool bnn_remove_tree(const char *path) {
+    enum { OPEN_FOLDERS = 16 };
+    return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+}

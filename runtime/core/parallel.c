@@ -1,0 +1,51 @@
+#include "core/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+
+typedef struct {
+    bnn_job *job;
+    void *context;
+    size_t count;
+    atomic_size_t next_job, next_worker;
+} job_queue;
+
+static void drain(job_queue *queue, size_t worker) {
+    for (size_t i = queue->next_job++; i < queue->count; i = queue->next_job++) {
+        queue->job(queue->context, i, worker);
+    }
+}
+
+static void *run_worker(void *argument) {
+    job_queue *queue = argument;
+    drain(queue, queue->next_worker++);
+    return NULL;
+}
+
+void bnn_parallel_for(size_t count, size_t threads, bnn_job *job, void *context) {
+    job_queue queue = {.job = job, .context = context, .count = count, .next_worker = 1};
+    size_t wanted = threads < count ? threads : count;
+    pthread_t *others = wanted > 1 ? calloc(wanted - 1, sizeof *others) : NULL;
+    size_t started = 0;
+    while (others && started + 1 < wanted &&
+           pthread_create(&others[started], NULL, run_worker, &queue) == 0) {
+        started++;
+    }
+    drain(&queue, 0);
+    for (size_t i = 0; i < started; i++) pthread_join(others[i], NULL);
+    free(others);
+}
+
+size_t bnn_available_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+double bnn_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,228 @@
+/* The model descriptor: all that generated code and the runtime know of each other.
+ *
+ * Parameters live in two spaces of the same length, `dimension`. "Values" are constrained and
+ * centred: what the model's text means. A "position" is unconstrained, and non-centred in the
+ * blocks where the caller asks for that.
+ *
+ * Every function is reentrant, borrows its scratch and never allocates. The descriptor starts with
+ * its version and size, and only grows at the end. */
+#ifndef BNN_MODEL_H
+#define BNN_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define BNN_MODEL_VERSION 1
+#define BNN_ALIGNMENT 64 /* of scratch and of tiles, in bytes */
+#define BNN_MAX_ARGUMENTS 3
+#define BNN_NONE (-1) /* an index that does not apply */
+
+typedef enum { BNN_DOUBLE, BNN_SINGLE } bnn_precision;
+
+/* However the user wrote a distribution, the runtime sees the arguments listed here. */
+typedef enum {
+    BNN_NORMAL,         /* mean, sd */
+    BNN_STUDENT_T,      /* df, mean, scale */
+    BNN_CAUCHY,         /* mean, scale */
+    BNN_LAPLACE,        /* mean, scale */
+    BNN_LOGNORMAL,      /* meanlog, sdlog */
+    BNN_GAMMA,          /* shape, rate */
+    BNN_EXPONENTIAL,    /* rate */
+    BNN_WEIBULL,        /* shape, scale */
+    BNN_BETA,           /* a, b */
+    BNN_HALF_NORMAL,    /* sd */
+    BNN_HALF_CAUCHY,    /* scale */
+    BNN_HALF_STUDENT_T, /* df, scale */
+    BNN_INV_GAMMA,      /* shape, scale */
+    BNN_UNIFORM,        /* lower, upper */
+    BNN_FLAT,           /* none */
+    BNN_BERNOULLI,      /* logit */
+    BNN_BINOMIAL,       /* n, logit */
+    BNN_CATEGORICAL,    /* one logit per level, not normalised */
+    BNN_POISSON,        /* log_rate */
+    BNN_NEG_BINOMIAL,   /* log_mean, shape */
+    BNN_FAMILY_COUNT
+} bnn_family;
+
+/* A column of the user's table that the model reads. */
+typedef struct {
+    const char *name;
+    bool is_category;
+    bool needed_to_predict; /* false where only an output, weight or censoring reads it */
+    bool from_star;         /* taken by `*` */
+    size_t level_count;
+    const char *const *levels;
+} bnn_column;
+
+/* One number that each row carries. The first `feature_count` slots come from `read_row` and are
+ * then standardised by the runtime; `prepare` derives the rest from them. A category's slot holds
+ * the level's index, or -1 for a level not seen in training. */
+typedef struct {
+    const char *label; /* as in the model's text: "age", "log(income)" */
+    int line;          /* in the model's text; 0 for a slot of the compiler's own */
+    int column;        /* the one column it is read or computed from, or BNN_NONE */
+    bool is_plain;     /* the column itself, with no function applied */
+    bool is_category;
+    bool is_input; /* an entry of an `input` */
+    bool standardized;
+    bool needed_to_predict;
+    bool feeds_layer; /* goes into a dense layer as it is */
+} bnn_slot;
+
+typedef enum {
+    BNN_ROLE_PARAM,  /* declared with `param` */
+    BNN_ROLE_WEIGHT, /* a layer's weights, units by fan_in */
+    BNN_ROLE_BIAS,
+    BNN_ROLE_SCALE /* the learned scale of a layer's default prior */
+} bnn_role;
+
+/* The form of an element's log density given all other values, up to a constant. Two gradients at
+ * different v determine a and b. The elements of one block are conditionally independent. */
+typedef enum {
+    BNN_NOT_CONJUGATE,
+    BNN_CONJUGATE_PRECISION, /* (a - 1) log v - b v: a gamma */
+    BNN_CONJUGATE_VARIANCE   /* -(a + 1) log v - b / v: an inverse gamma */
+} bnn_conjugacy;
+
+typedef struct {
+    size_t offset, size;
+} bnn_range;
+
+/* A scalar (rank 0), vector (1) or row-major matrix (2). Unused extents are 1. */
+typedef struct {
+    int rank;
+    size_t rows, columns;
+} bnn_shape;
+
+/* A parameter. A block's prior depends on earlier blocks only. */
+typedef struct {
+    const char *name;
+    const char *prior_text; /* "normal(0, spread)" */
+    int line;
+    bnn_shape shape; /* a vector has one row */
+    size_t offset, size;
+    bnn_role role;
+    bnn_family family;
+    /* Where `prior_arguments` puts each argument. Element i takes offset + i % size. */
+    size_t argument_count;
+    bnn_range arguments[BNN_MAX_ARGUMENTS];
+    double lower, upper; /* the support, narrowed by any bounds; infinite where open */
+    bool truncated;      /* the bounds cut into the family's support */
+    bool constant_prior; /* its arguments use no parameter */
+    bool can_noncenter;  /* unbounded, with a location or scale that uses parameters */
+    bool centered;       /* the compiler's choice or the user's; true unless can_noncenter */
+    bool centered_by_user;
+    bool in_likelihood; /* a noise model uses it other than through a prior */
+    bool in_priors;     /* another block's prior uses it */
+    bool sets_spread;   /* it reaches the scale of another block's prior */
+    bool sets_noise;    /* not a layer's, and reaches a noise model's scale, shape or df */
+    bnn_conjugacy conjugacy;
+    int new_effect;      /* its entry in bnn_context.new_effects, or BNN_NONE */
+    size_t start_size;   /* 0 without `init` */
+    const double *start; /* element i starts at the value start[i % start_size] */
+} bnn_block;
+
+/* A `let`. One that depends on rows lies among the row results, any other among derived values. */
+typedef struct {
+    const char *name;
+    bnn_shape shape;
+    size_t offset, size;
+    bool per_row;
+    bool uses_parameters;
+} bnn_let;
+
+typedef struct {
+    const char *name;
+    int line; /* of the noise model */
+    bnn_family family;
+    int column;
+    int slot;                                  /* the value that the noise model sees */
+    bool logged;                               /* the log of the column, before any standardising */
+    int weight_slot, censor_slot, trials_slot; /* or BNN_NONE */
+    bnn_range arguments;                       /* the family's arguments, among the row results */
+    size_t log_likelihood; /* the row result with all constants and censoring, but no weight */
+} bnn_output;
+
+/* What every function needs besides its own arguments. One context serves one thread. */
+typedef struct {
+    const double *center, *scale; /* per feature; 0 and 1 where it is not standardised */
+    const double *new_effects;    /* what dot(category, param) gives for an unseen level */
+    void *scratch;                /* scratch_bytes, aligned to BNN_ALIGNMENT */
+} bnn_context;
+
+/* Rows are stored in tiles, as numbers of the model's precision: slot s of row r is element
+ * (r / tile_rows * slot_count + s) * tile_rows + r % tile_rows. The last tile is filled up with
+ * copies of its last row. A function that takes `tiles` and `rows` works on the first `rows` rows
+ * from that tile on. */
+typedef struct {
+    unsigned version;
+    size_t size;
+    const char *hash; /* of the checked model, in hexadecimal; the same in either precision */
+    bnn_precision precision;
+    size_t scratch_bytes;
+    size_t tile_rows;
+    size_t chunk_rows;     /* rows to a call of `likelihood`; a multiple of tile_rows */
+    double cost_per_row;   /* a rough count of the arithmetic in one row's gradient */
+    size_t hidden_units;   /* in all layers that have an activation */
+    size_t dimension;      /* the length of values and of positions */
+    size_t argument_count; /* written by `prior_arguments` */
+    size_t derived_count;  /* written by `derive` */
+    size_t result_count;   /* written for each row by `evaluate` */
+    size_t new_effect_count;
+
+    size_t column_count;
+    const bnn_column *columns;
+    size_t feature_count, slot_count;
+    const bnn_slot *slots;
+    size_t block_count;
+    const bnn_block *blocks;
+    size_t let_count;
+    const bnn_let *lets;
+    size_t output_count;
+    const bnn_output *outputs;
+
+    /* Turns one row's cells, one per column, into its features before standardising. */
+    void (*read_row)(const double *cells, double *features);
+    /* Fills the derived slots of tiles whose features are in place. */
+    void (*prepare)(const bnn_context *context, void *tiles, size_t rows);
+
+    /* `centered` has a flag per block, which counts only where the block can_noncenter.
+     * Returns the log Jacobian, non-centring included. */
+    double (*constrain)(const bnn_context *context, const bool *centered, const double *position,
+                        double *values);
+    void (*unconstrain)(const bnn_context *context, const bool *centered, const double *values,
+                        double *position);
+    /* Carries a gradient with respect to values back to the position, and adds jacobian_weight
+     * times the gradient of the log Jacobian. The two arrays must not overlap. */
+    void (*constrain_gradient)(const bnn_context *context, const bool *centered,
+                               const double *position, const double *values_gradient,
+                               double jacobian_weight, double *gradient);
+    /* Returns the log prior density with all constants, writes each block's share to terms, and
+     * adds the gradient of the sum to `gradient`. */
+    double (*prior)(const bnn_context *context, const double *values, double *terms,
+                    double *gradient);
+    void (*prior_arguments)(const bnn_context *context, const double *values, double *arguments);
+    void (*derive)(const bnn_context *context, const double *values, double *derived);
+
+    /* Returns the weighted log likelihood of the rows, and adds its gradient to `gradient`.
+     * Arguments outside a family's domain give NaN or minus infinity. */
+    double (*likelihood)(const bnn_context *context, const double *values, const void *tiles,
+                         size_t rows, double *gradient);
+    /* Writes result k of row r to results[k * stride + r]. It writes whole tiles, so stride is at
+     * least `rows` rounded up to tile_rows. */
+    void (*evaluate)(const bnn_context *context, const double *values, const void *tiles,
+                     size_t rows, double *results, size_t stride);
+
+    /* Forward mode. Writes the derivative of each row result along a direction in the values and
+     * one in the standardised features, which is the same for every row. */
+    void (*evaluate_tangent)(const bnn_context *context, const double *values,
+                             const double *values_direction, const double *features_direction,
+                             const void *tiles, size_t rows, double *results, size_t stride);
+    /* Forward mode. Carries a direction from the position to the values, and returns the
+     * derivative along it of the log prior density plus the log Jacobian. */
+    double (*prior_tangent)(const bnn_context *context, const bool *centered,
+                            const double *position, const double *direction,
+                            double *values_direction);
+} bnn_model;
+
+#endif

@@ -1,0 +1,46 @@
+/* Reads the columns that a model needs from a CSV file, as people really save them. */
+#ifndef BNN_TABLE_TABLE_H
+#define BNN_TABLE_TABLE_H
+
+#include "bnn/model.h"
+#include "core/pool.h"
+
+/* The columns to read. A category that lists no levels takes those of the file. */
+typedef struct {
+    size_t column_count;
+    const bnn_column *columns;
+    bool star; /* also take every other named column, but for those in `except` */
+    size_t except_count;
+    const char *const *except;
+} bnn_column_request;
+
+typedef struct {
+    const char *name, *value;
+} bnn_pair;
+
+typedef struct {
+    const char *encoding; /* NULL for UTF-8 */
+    char decimal;         /* '.', ',' or 0 to let the file settle it */
+    bool drop_missing;
+    size_t rename_count;
+    const bnn_pair *renames; /* --column: the model's name for a column, and its header */
+} bnn_read_options;
+
+/* The requested columns in the request's order, then those of `*` in the file's order. */
+typedef struct {
+    bnn_pool pool;
+    const char *path; /* for messages */
+    size_t rows;
+    size_t column_count;
+    bnn_column *columns;
+    double **cells; /* cells[column][row]; a category's is its level's index, or -1 if unseen */
+    size_t *lines;  /* where each row starts in the file */
+} bnn_table;
+
+/* Reads training rows. A path of "-" is standard input. */
+bool bnn_table_read(const char *path, const bnn_column_request *request,
+                    const bnn_read_options *options, bnn_table *table, bnn_notes *warnings,
+                    bnn_error *error);
+void bnn_table_free(bnn_table *table); /* accepts a zeroed table */
+
+#endif

@@ -1,0 +1,20 @@
+# Every test_*.c below this folder is one cmocka suite, named by its path: runtime/core/pool.
+find_library(cmocka_LIBRARY cmocka REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC bnn_compiler ${cmocka_LIBRARY})
+target_compile_definitions(test_support PUBLIC
+  BNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" BNN_PROGRAM="${PROJECT_BINARY_DIR}/bnn")
+
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(suite ${suites})
+  string(REGEX REPLACE "test_(.*)\\.c$" "\\1" name ${suite})
+  string(REPLACE "/" "_" target test_${name})
+  add_executable(${target} ${suite})
+  target_link_libraries(${target} test_support)
+  add_test(NAME ${name} COMMAND ${target})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "BNN_CACHE_DIR=${PROJECT_BINARY_DIR}/model-cache")
+endforeach()
