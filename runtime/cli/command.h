@@ -1,0 +1,104 @@
+/* A command is a table: its name, help, operands and options, and the function that runs it.
+ * Parsing, --help, the manual page and shell completion all read that table.
+ *
+ *     typedef struct { bool json; bnn_read_options read; } score_options;
+ *     static const bnn_option own[] = {
+ *         {.name = "json", .kind = BNN_OPTION_FLAG, .offset = offsetof(score_options, json),
+ *          .help = "Print JSON."}};
+ *     static const bnn_option_group own_group = {"Options", own, BNN_COUNT(own)};
+ *     const bnn_command bnn_score_command = {
+ *         .name = "score", .operands = "FIT DATA", .summary = "...", .run = run_score,
+ *         .options_size = sizeof(score_options),
+ *         .groups = {{&own_group, 0}, {&bnn_read_group, offsetof(score_options, read)}}};
+ */
+#ifndef BNN_CLI_COMMAND_H
+#define BNN_CLI_COMMAND_H
+
+#include "cli/host.h"
+
+/* Each kind names the type of the field that it fills. */
+typedef enum {
+    BNN_OPTION_FLAG,   /* bool */
+    BNN_OPTION_TEXT,   /* const char * */
+    BNN_OPTION_PATH,   /* const char *, which the shell completes as a file */
+    BNN_OPTION_COUNT,  /* size_t, from minimum to maximum */
+    BNN_OPTION_NUMBER, /* double, strictly between minimum and maximum */
+    BNN_OPTION_CHOICE, /* an int or enum: the index in `choices` */
+    BNN_OPTION_LIST,   /* bnn_list: comma-separated, and the option may be repeated */
+    BNN_OPTION_PAIRS   /* bnn_pairs: NAME=VALUE, and the option may be repeated */
+} bnn_option_kind;
+
+typedef struct {
+    size_t count;
+    const char *const *items;
+} bnn_list;
+
+typedef struct {
+    size_t count;
+    const bnn_pair *items;
+} bnn_pairs;
+
+typedef struct {
+    const char *name; /* without its dashes */
+    char letter;      /* the short form, or 0 */
+    bnn_option_kind kind;
+    size_t offset;        /* of its field, in the group's struct */
+    const char *argument; /* "FILE"; a flag or a choice needs none */
+    const char *help;     /* sentences, which end with the default where there is one */
+    bool required;
+    double minimum, maximum;    /* a maximum of 0 means no limit */
+    const char *const *choices; /* ends with NULL; a list may have them too */
+} bnn_option;
+
+/* Options that fill one struct. Several commands may share a group. */
+typedef struct {
+    const char *title;
+    const bnn_option *options;
+    size_t count;
+} bnn_option_group;
+
+#define BNN_MAX_GROUPS 8
+
+typedef struct bnn_command bnn_command;
+
+/* One run of a command. The framework frees the pool, and prints the warnings that are left. */
+typedef struct {
+    const bnn_host *host;
+    const bnn_command *command;
+    void *options; /* the command's own struct, filled in */
+    size_t operand_count;
+    const char *const *operands;
+    bnn_list given; /* the names of the options on the command line */
+    bnn_pool pool;
+    bnn_notes warnings;
+} bnn_call;
+
+struct bnn_command {
+    const char *name;
+    /* "MODEL [DATA]" or "MODEL... DATA". The number of operands is checked against this. */
+    const char *operands;
+    const char *summary;     /* one line */
+    const char *description; /* a paragraph, or NULL */
+    const char *example;     /* what follows the command's name, or NULL */
+    size_t options_size;
+    void (*set_defaults)(void *options); /* NULL where all zeros will do */
+    struct {
+        const bnn_option_group *group;
+        size_t offset; /* of the group's struct, in the command's */
+    } groups[BNN_MAX_GROUPS];
+    /* Results go to standard output, whose write errors the framework checks. */
+    bool (*run)(bnn_call *call, bnn_error *error);
+};
+
+/* Runs a command line with the runtime's commands and the extra ones, and returns the exit status.
+ * With host->builtin, `fit` takes no MODEL. */
+int bnn_cli_main(const bnn_host *host, const bnn_command *const *extra, size_t extra_count,
+                 int argc, char **argv);
+
+bool bnn_call_has(const bnn_call *call, const char *option_name);
+/* Prints the warnings to standard error and empties the list. */
+void bnn_print_warnings(bnn_notes *warnings);
+/* The word as a shell must be given it, for commands that messages suggest. "" if memory fails. */
+const char *bnn_shell_quote(bnn_pool *pool, const char *word);
+
+#endif
