@@ -1,0 +1,83 @@
+/* The options of inference: as the user gave them, and then with every default filled in. */
+#ifndef BNN_INFER_SETTINGS_H
+#define BNN_INFER_SETTINGS_H
+
+#include "bnn/model.h"
+#include "core/error.h"
+
+#include <stdint.h>
+
+#define BNN_UNSET (-1) /* a number that was not given; no option takes a negative value */
+#define BNN_DEFAULT_SEED 1
+#define BNN_MAX_TREE_DEPTH 20
+
+typedef enum {
+    BNN_METHOD_AUTO,
+    BNN_METHOD_NUTS,
+    BNN_METHOD_HMC,
+    BNN_METHOD_MCLMC,
+    BNN_METHOD_VI,
+    BNN_METHOD_LAPLACE,
+    BNN_METHOD_MAP,
+    BNN_METHOD_MLE,
+    BNN_METHOD_PRIOR
+} bnn_method;
+typedef enum { BNN_INIT_AUTO, BNN_INIT_MAP, BNN_INIT_VI, BNN_INIT_PRIOR } bnn_init;
+typedef enum { BNN_HYPER_AUTO, BNN_HYPER_JOINT, BNN_HYPER_GIBBS } bnn_hyper;
+typedef enum {
+    BNN_METRIC_AUTO,
+    BNN_METRIC_UNIT,
+    BNN_METRIC_DIAG,
+    BNN_METRIC_DENSE
+} bnn_metric_kind;
+
+/* The names of the options' values, in the order of each enum and ending in NULL. */
+extern const char *const bnn_method_names[];
+extern const char *const bnn_init_names[];
+extern const char *const bnn_hyper_names[];
+extern const char *const bnn_metric_names[];
+extern const char *const bnn_precision_names[];
+
+/* A fit saves every field. The thread count is not among them, since it changes no draw. */
+typedef struct {
+    bnn_method method;
+    bnn_precision precision;
+    bnn_init init;
+    bnn_hyper hyper;
+    bnn_metric_kind metric;
+    bool no_adapt;
+    uint64_t seed;
+    long chains, warmup, draws, thin; /* a chain makes warmup + draws * thin transitions */
+    long max_draws;   /* no option: how far `bnn_settings_extend` may raise `draws` */
+    long steps;       /* gradients in a transition; stays unset where it adapts */
+    long max_depth;   /* of a NUTS tree */
+    long iterations;  /* stays unset for "until converged" */
+    double step_size; /* stays unset where it adapts */
+    double target_accept;
+    double learning_rate; /* stays unset for the optimiser's own */
+    double time_limit;    /* in seconds; stays unset for none */
+} bnn_settings;
+
+/* What a command starts from: nothing is set. */
+bnn_settings bnn_settings_unset(void);
+
+/* True for the methods that run Markov chains (infer/chain.h). */
+bool bnn_method_is_sampler(bnn_method method);
+
+/* Fills in the defaults for this model and row count, and refuses options that contradict each
+ * other or the model. Options of other methods are ignored. Under `auto` it adds to `reasons` a
+ * sentence on what it chose and why. Call it once, and save the result with the fit. */
+bool bnn_settings_resolve(bnn_settings *settings, const bnn_model *model, size_t rows,
+                          bnn_notes *reasons, bnn_error *error);
+
+/* The diagnostics of all draws so far, at their worst over what the verdict judges. */
+typedef struct {
+    bool converged;
+    double rhat_max, ess_bulk_min;
+} bnn_stability;
+
+/* Running until the predictions are stable: whenever every chain has its `draws` and
+ * draws < max_draws, the driver asks this. True means that it raised `draws`; the chains go on. */
+bool bnn_settings_extend(bnn_settings *settings, const bnn_stability *stability);
+
+#endif
