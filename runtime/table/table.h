@@ -24,9 +24,13 @@ typedef struct {
     bool drop_missing;
     size_t rename_count;
     const bnn_pair *renames; /* --column: the model's name for a column, and its header */
+    /* A further column to read into `keys`, or NULL. It changes nothing in what `*` takes. */
+    const char *key_column;
+    bool key_is_order; /* numbers or ISO dates; otherwise the labels of groups */
 } bnn_read_options;
 
-/* The requested columns in the request's order, then those of `*` in the file's order. */
+/* The requested columns in the request's order, then those of `*` in the file's order.
+ * After --column y=price, `*` may take a second column called y; from_star tells them apart. */
 typedef struct {
     bnn_pool pool;
     const char *path; /* for messages */
@@ -35,12 +39,20 @@ typedef struct {
     bnn_column *columns;
     double **cells; /* cells[column][row]; a category's is its level's index, or -1 if unseen */
     size_t *lines;  /* where each row starts in the file */
+    /* The rest are NULL unless asked for. */
+    double *keys;       /* per row: its group's index, or a number that sorts it */
+    bool *missing;      /* per row: kept although it lacks a cell, which is NaN */
+    const char ***kept; /* kept[column][row]: the text of a reader's `keep` columns */
 } bnn_table;
 
 /* Reads training rows. A path of "-" is standard input. */
 bool bnn_table_read(const char *path, const bnn_column_request *request,
                     const bnn_read_options *options, bnn_table *table, bnn_notes *warnings,
                     bnn_error *error);
+/* A copy of some rows, in the given order. It borrows the source's path and columns, so the levels
+ * stay the same. Kept text is not copied. */
+bool bnn_table_select(const bnn_table *source, const size_t *rows, size_t count, bnn_table *table,
+                      bnn_error *error);
 void bnn_table_free(bnn_table *table); /* accepts a zeroed table */
 
 #endif

@@ -1,0 +1,33 @@
+/* Reads a table in batches, in memory that does not grow with its rows.
+ *
+ * Opening goes through the whole file once, so a malformed one is refused before the first batch
+ * and the number of rows is known. Standard input is copied to a temporary file for that. */
+#ifndef BNN_TABLE_READER_H
+#define BNN_TABLE_READER_H
+
+#include "table/table.h"
+
+typedef struct bnn_reader bnn_reader;
+
+typedef struct {
+    /* With a fit's columns, the levels are fixed and any other level reads as -1. */
+    bnn_column_request columns;
+    bool inputs_only;  /* a column that is not needed_to_predict need not exist, and reads as NaN */
+    bool mark_missing; /* under drop_missing, keep such rows and mark them in `missing` */
+    size_t keep_count;
+    const char *const *keep; /* headers whose cells are copied as text to `kept` */
+} bnn_reader_request;
+
+/* Borrows all its arguments but `error` until it is closed. On failure *reader is NULL. */
+bool bnn_reader_open(const char *path, const bnn_reader_request *request,
+                     const bnn_read_options *options, bnn_reader **reader, bnn_notes *warnings,
+                     bnn_error *error);
+/* In all batches together; at least 1. */
+size_t bnn_reader_rows(const bnn_reader *reader);
+/* Frees `batch`, which is zeroed or an earlier batch, and fills it with the next rows, at most
+ * `limit`. It has none at the end of the file, where warnings are added for dropped rows and for
+ * unseen levels. A batch borrows its columns from the reader; free it with bnn_table_free. */
+bool bnn_reader_next(bnn_reader *reader, size_t limit, bnn_table *batch, bnn_error *error);
+void bnn_reader_close(bnn_reader *reader); /* accepts NULL */
+
+#endif
