@@ -1,0 +1,149 @@
+/* The kernels of a dense layer, on one tile of rows.
+ *
+ * A tile holds unit i's vectors at [i * tile, i * tile + vectors), where `vectors` is even. Weights
+ * are row-major, units by fan_in. Outputs never overlap inputs. Generated code passes constant
+ * sizes, so each call becomes a kernel for that layer's shape, with its sums in registers. */
+#ifndef BNN_SIMD_DENSE_H
+#define BNN_SIMD_DENSE_H
+
+#include "simd/rows.h"
+
+enum {
+    BNN_SUMS = BNN_REGISTERS * 3 / 4, /* the other registers hold operands */
+    BNN_BLOCK_UNITS = BNN_SUMS / 2
+};
+
+/* out[j][v] = start + the sum over k of factors[j * across + k * along] * in[k][v]. */
+typedef struct {
+    bnn_vec *out;
+    const bnn_vec *in;
+    size_t stride; /* of out and of in */
+    const bnn_real *factors;
+    size_t across, along, depth;
+    const bnn_real *bias; /* the start, unless NULL */
+    bool accumulate;      /* start from what out holds */
+} bnn_product;
+
+BNN_INLINE void bnn_product_block(bnn_product p, size_t j, size_t units, size_t v, size_t width) {
+    bnn_vec sums[BNN_SUMS], *out = p.out + j * p.stride + v;
+    const bnn_real *factors = p.factors + j * p.across;
+    BNN_UNROLL
+    for (size_t s = 0; s < units * width; s++) {
+        sums[s] = p.accumulate ? out[s / width * p.stride + s % width]
+                               : bnn_splat_real(p.bias ? p.bias[j + s / width] : (bnn_real)-0.0);
+    }
+    for (size_t k = 0; k < p.depth; k++) {
+        BNN_UNROLL
+        for (size_t s = 0; s < units * width; s++) {
+            sums[s] +=
+                factors[s / width * p.across + k * p.along] * p.in[k * p.stride + v + s % width];
+        }
+    }
+    BNN_UNROLL
+    for (size_t s = 0; s < units * width; s++) out[s / width * p.stride + s % width] = sums[s];
+}
+
+BNN_INLINE void bnn_product_units(bnn_product p, size_t j, size_t units, size_t vectors) {
+    size_t v = 0;
+    /* Few units alone make too few independent sums to hide the latency of a multiply-add. */
+    if (units <= 3) {
+        for (; v + 4 <= vectors; v += 4) bnn_product_block(p, j, units, v, 4);
+    }
+    for (; v < vectors; v += 2) bnn_product_block(p, j, units, v, 2);
+}
+
+/* The block size, from `most` down to two thirds of it, that leaves the best last block. */
+BNN_INLINE size_t bnn_block_size(size_t count, size_t most) {
+    if (count <= most) return count;
+    if (count % most == 0) return most;
+    if (most > 4 && count % (most - 1) == 0) return most - 1;
+    if (most > 5 && count % (most - 2) == 0 && count < 4 * most) return most - 2;
+    return most;
+}
+
+BNN_INLINE void bnn_multiply(bnn_product p, size_t units, size_t vectors) {
+    const size_t block = bnn_block_size(units, BNN_BLOCK_UNITS), whole = units / block * block;
+    for (size_t j = 0; j < whole; j += block) bnn_product_units(p, j, block, vectors);
+    if (whole < units) bnn_product_units(p, whole, units - whole, vectors);
+}
+
+/* out = weight in + bias. The bias may be NULL. */
+BNN_INLINE void bnn_dense(bnn_vec *out, const bnn_real *weight, const bnn_real *bias,
+                          const bnn_vec *in, size_t units, size_t fan_in, size_t tile,
+                          size_t vectors) {
+    bnn_multiply((bnn_product){out, in, tile, weight, fan_in, 1, fan_in, bias, false}, units,
+                 vectors);
+}
+
+/* in_gradient = transpose(weight) out_gradient. */
+BNN_INLINE void bnn_dense_back(bnn_vec *in_gradient, const bnn_real *weight,
+                               const bnn_vec *out_gradient, size_t units, size_t fan_in,
+                               size_t tile, size_t vectors) {
+    bnn_multiply(
+        (bnn_product){in_gradient, out_gradient, tile, weight, 1, fan_in, units, NULL, false},
+        fan_in, vectors);
+}
+
+BNN_INLINE void bnn_outer_block(bnn_vec *totals, size_t fan_in, const bnn_vec *out_gradient,
+                                size_t units, const bnn_vec *in, size_t inputs, size_t tile,
+                                size_t vectors) {
+    bnn_vec sums[BNN_SUMS];
+    BNN_UNROLL
+    for (size_t s = 0; s < units * inputs; s++) sums[s] = totals[s % units * fan_in + s / units];
+    for (size_t v = 0; v < vectors; v++) {
+        BNN_UNROLL
+        for (size_t s = 0; s < units * inputs; s++) {
+            sums[s] += out_gradient[s % units * tile + v] * in[s / units * tile + v];
+        }
+    }
+    BNN_UNROLL
+    for (size_t s = 0; s < units * inputs; s++) totals[s % units * fan_in + s / units] = sums[s];
+}
+
+BNN_INLINE void bnn_outer_units(bnn_vec *totals, size_t fan_in, const bnn_vec *out_gradient,
+                                size_t units, const bnn_vec *in, size_t tile, size_t vectors) {
+    const size_t block = bnn_block_size(fan_in, BNN_SUMS / units), whole = fan_in / block * block;
+    for (size_t i = 0; i < whole; i += block) {
+        bnn_outer_block(totals + i, fan_in, out_gradient, units, in + i * tile, block, tile,
+                        vectors);
+    }
+    if (whole < fan_in) {
+        bnn_outer_block(totals + whole, fan_in, out_gradient, units, in + whole * tile,
+                        fan_in - whole, tile, vectors);
+    }
+}
+
+/* Adds the tile's share of the weight gradient to totals, a vector per weight, whose lanes the
+ * caller sums after the last tile. */
+BNN_INLINE void bnn_dense_outer(bnn_vec *totals, const bnn_vec *out_gradient, const bnn_vec *in,
+                                size_t units, size_t fan_in, size_t tile, size_t vectors) {
+    const size_t most = fan_in <= 2 ? BNN_BLOCK_UNITS - 1 : BNN_REGISTERS / 16 + 2;
+    const size_t block = bnn_block_size(units, most), whole = units / block * block;
+    for (size_t j = 0; j < whole; j += block) {
+        bnn_outer_units(totals + j * fan_in, fan_in, out_gradient + j * tile, block, in, tile,
+                        vectors);
+    }
+    if (whole < units) {
+        bnn_outer_units(totals + whole * fan_in, fan_in, out_gradient + whole * tile, units - whole,
+                        in, tile, vectors);
+    }
+}
+
+/* The same for a wide layer, where a vector per weight would overflow the cache. Here the lanes
+ * run along the inputs, and totals is units by `padded` plain numbers: fan_in, rounded up to an
+ * even count of vectors. `turned` is scratch for the tile's rows by `padded` numbers. */
+BNN_INLINE void bnn_dense_outer_wide(bnn_real *totals, bnn_real *turned, size_t padded,
+                                     const bnn_vec *out_gradient, const bnn_vec *in, size_t units,
+                                     size_t fan_in, size_t tile, size_t vectors) {
+    const size_t rows = vectors * BNN_LANES, tile_rows = tile * BNN_LANES;
+    for (size_t r = 0; r < rows; r++) {
+        for (size_t i = 0; i < padded; i++) {
+            turned[r * padded + i] = i < fan_in ? ((const bnn_real *)in)[i * tile_rows + r] : 0;
+        }
+    }
+    bnn_multiply((bnn_product){(bnn_vec *)totals, (const bnn_vec *)turned, padded / BNN_LANES,
+                               (const bnn_real *)out_gradient, tile_rows, 1, rows, NULL, true},
+                 units, padded / BNN_LANES);
+}
+
+#endif

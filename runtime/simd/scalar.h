@@ -1,0 +1,45 @@
+/* The language's functions on plain doubles, where libm has none. Exported predictors include this
+ * text, so it is C99 and needs only libm. */
+#ifndef BNN_SIMD_SCALAR_H
+#define BNN_SIMD_SCALAR_H
+
+#include <math.h>
+
+static inline double bnn_less(double a, double b) {
+    return a < b;
+}
+
+static inline double bnn_equal(double a, double b) {
+    return a == b;
+}
+
+static inline double bnn_choose(double condition, double then, double otherwise) {
+    return condition != 0 ? then : otherwise;
+}
+
+/* Unlike fmin and fmax, these do not hide a NaN. */
+static inline double bnn_minimum(double a, double b) {
+    return a < b || isnan(a) ? a : b;
+}
+
+static inline double bnn_maximum(double a, double b) {
+    return a > b || isnan(a) ? a : b;
+}
+
+static inline double bnn_relu(double x) {
+    return x < 0 ? 0 : x;
+}
+
+static inline double bnn_sigmoid(double x) {
+    return 1 / (1 + exp(-x));
+}
+
+static inline double bnn_softplus(double x) {
+    return bnn_relu(x) + log1p(exp(-fabs(x)));
+}
+
+static inline double bnn_normal_cdf(double x) {
+    return 0.5 * erfc(-x * 0.70710678118654752);
+}
+
+#endif

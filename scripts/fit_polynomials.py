@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Prints the coefficient tables of runtime/simd/double.h and single.h. Needs mpmath.
+
+usage: fit_polynomials.py double|single
+
+Each table interpolates its function at Chebyshev nodes, which is within a bit or two of the best
+approximation. Coefficients run from the highest power down.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import mpmath as mp  # type: ignore[import-untyped,import-not-found,unused-ignore]
+
+Real = Any  # mpmath has no type stubs
+mp.mp.dps = 80
+HALF_LN2 = mp.log(2) / 2 * 1.001
+
+
+def over_root(function: Callable[[Real], Real]) -> Callable[[Real], Real]:
+    """An odd function f as a function of z = x^2, less its first term: (f(x) / x - 1) / z."""
+    return lambda z: (function(mp.sqrt(z)) / mp.sqrt(z) - 1) / z
+
+
+def scaled_erfc(t: Real) -> Real:
+    x = 3 * (1 + t) / (1 - t)
+    return mp.erfc(x) * mp.exp(x * x) * (x + 3)
+
+
+# name: function, interval, number of terms in double and in single
+POLYNOMIALS: dict[str, tuple[Callable[[Real], Real], list[Real], int, int]] = {
+    "expm1": (lambda r: (mp.expm1(r) - r) / r**2, [-HALF_LN2, HALF_LN2 * 1.0001], 11, 5),
+    "log": (lambda z: 2 * over_root(mp.atanh)(z), [0, 0.02944], 7, 3),
+    "sin": (over_root(mp.sin), [0, 2.5], 8, 5),
+    "atan": (over_root(mp.atan), [0, 0.1716], 11, 5),
+    "erf": (lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), [0, 1], 12, 7),
+    "erfcx": (scaled_erfc, [-1, 1], 25, 11),
+}
+
+
+def tanh_rational(degree: int) -> tuple[list[Real], list[Real]]:
+    """tanh(u) = u P(z) / Q(z) with z = u^2, Q monic and P(0) = Q(0). Q's leading 1 is left out."""
+    count = 2 * degree
+    rows, right = [], []
+    for k in range(count):
+        z = HALF_LN2**2 / 8 * (1 + mp.cos(mp.pi * (k + 0.5) / count))
+        ratio = mp.tanh(mp.sqrt(z)) / mp.sqrt(z)
+        powers = [z**n for n in range(degree, 0, -1)]
+        rows.append(powers + [-ratio * p for p in powers[1:]] + [1 - ratio])
+        right.append(ratio * powers[0])
+    solved = list(mp.lu_solve(mp.matrix(rows), mp.matrix(right)))
+    return solved[:degree] + solved[-1:], solved[degree:]
+
+
+def main(single: bool) -> None:
+    tables = {
+        name: mp.chebyfit(function, interval, terms[single])
+        for name, (function, interval, *terms) in POLYNOMIALS.items()
+    }
+    tables["tanh_odd"], tables["tanh_even"] = tanh_rational(1 if single else 2)
+    for name, table in tables.items():
+        numbers = (f"{float(c):#.9g}F" if single else repr(float(c)) for c in table)
+        print(f"static const bnn_real bnn_{name}_terms[] = {{{', '.join(numbers)}}};")
+
+
+if __name__ == "__main__":
+    main({"double": False, "single": True}[sys.argv[1]])
