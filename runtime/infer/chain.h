@@ -5,22 +5,12 @@
 #ifndef BNN_INFER_CHAIN_H
 #define BNN_INFER_CHAIN_H
 
+#include "infer/monitor.h"
 #include "infer/settings.h"
+#include "infer/transition.h"
 #include "table/dataset.h"
 
 typedef struct bnn_chain bnn_chain;
-
-/* What a transition did. With thinning, a kept draw speaks for all the transitions since the last
- * one: `steps` and `divergences` are their totals, and `acceptance` their mean. */
-typedef struct {
-    double log_density; /* of the position, Jacobian included */
-    double energy;
-    double acceptance; /* NaN for MCLMC, which has no accept step */
-    double step_size;
-    long steps;       /* of the integrator */
-    long depth;       /* of the NUTS tree; 0 for the other methods */
-    long divergences; /* energy errors too large, or not finite */
-} bnn_transition;
 
 /* Allocates all that the chain needs. Borrows the dataset and copies the settings, which are
  * resolved. `index` counts chains from 0. `threads` is how many this chain may split its rows
@@ -30,8 +20,8 @@ bool bnn_chain_create(const bnn_dataset *dataset, const bnn_settings *settings, 
 void bnn_chain_free(bnn_chain *chain); /* accepts NULL */
 
 /* Finds the starting point that settings.init asks for. This runs optimisations, so call it on the
- * chain's thread, with warnings that no other thread writes. */
-bool bnn_chain_start(bnn_chain *chain, bnn_notes *warnings, bnn_error *error);
+ * chain's thread. The monitor may be NULL. */
+bool bnn_chain_start(bnn_chain *chain, const bnn_monitor *monitor, bnn_error *error);
 
 /* Makes one transition and never allocates. Returns true if it gave a draw to keep, and only then
  * writes the model's `dimension` values and the report. A chain goes on past settings.draws. */

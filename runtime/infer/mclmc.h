@@ -1,0 +1,27 @@
+/* Microcanonical Langevin Monte Carlo (Robnik, De Luca, Silverstein and Seljak 2023).
+ *
+ * The point moves at unit speed while the gradient bends its direction and a little noise
+ * decorrelates it. There is no accept step: the bias is held down by keeping the variance of the
+ * energy error per step and parameter at a small target. */
+#ifndef BNN_INFER_MCLMC_H
+#define BNN_INFER_MCLMC_H
+
+#include "infer/dynamics.h"
+#include "infer/transition.h"
+
+typedef struct {
+    long steps;          /* of the integrator in a transition; each takes two gradients */
+    double length;       /* the distance over which the direction decorrelates */
+    double energy_error; /* the last transition's mean square, as a multiple of the target */
+    bnn_point start;
+    double *noise;
+} bnn_mclmc;
+
+/* The dimension is at least 2. */
+void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long gradients, bnn_pool *pool);
+/* A transition that diverges is undone, and the direction is drawn anew. */
+bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics);
+/* The step size that is `rate` of the way, in logarithms, to meeting the target. */
+double bnn_mclmc_better_step(const bnn_mclmc *mclmc, double step_size, double rate);
+
+#endif

@@ -1,0 +1,25 @@
+/* The No-U-Turn sampler with multinomial selection (Betancourt 2017, appendix A). */
+#ifndef BNN_INFER_NUTS_H
+#define BNN_INFER_NUTS_H
+
+#include "infer/dynamics.h"
+#include "infer/transition.h"
+
+/* The momenta of consecutive points, in the order in which they were reached. */
+typedef struct {
+    double *first, *last, *sum;
+} bnn_stretch;
+
+/* Storage only: nothing in it lasts from one transition to the next. */
+typedef struct {
+    long max_depth;
+    bnn_point ends[2];   /* of the trajectory: backward and forward */
+    bnn_point candidate; /* from the half being built */
+    bnn_stretch trajectory, newest;
+    bnn_stretch waiting[BNN_MAX_TREE_DEPTH]; /* per level, a subtree that lacks its sibling */
+} bnn_nuts;
+
+void bnn_nuts_init(bnn_nuts *nuts, size_t dimension, long max_depth, bnn_pool *pool);
+bnn_transition bnn_nuts_step(bnn_nuts *nuts, bnn_dynamics *dynamics);
+
+#endif
