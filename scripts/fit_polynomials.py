@@ -35,7 +35,7 @@ POLYNOMIALS: dict[str, tuple[Callable[[Real], Real], list[Real], int, int]] = {
     "sin": (over_root(mp.sin), [0, 2.5], 8, 5),
     "atan": (over_root(mp.atan), [0, 0.1716], 11, 5),
     "erf": (lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), [0, 1], 12, 7),
-    "erfcx": (scaled_erfc, [-1, 1], 25, 11),
+    "erfcx": (scaled_erfc, [-1, 1 - 1e-12], 25, 11),
 }
 
 
