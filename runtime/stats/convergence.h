@@ -21,7 +21,7 @@ typedef struct {
     bool converged; /* nothing is frozen, and `worst` is within the limits above */
 } bnn_convergence;
 
-/* Costs less than one gradient a draw, on at most about a thousand rows, and a few dozen sorts.
+/* Costs less than one gradient a draw, on at most a few hundred rows, and a few dozen sorts.
  * Fails only for want of memory. */
 bool bnn_check_convergence(const bnn_posterior *posterior, const bnn_dataset *training,
                            size_t threads, bnn_convergence *convergence, bnn_error *error);

@@ -57,6 +57,13 @@ const char *bnn_family_support_text(bnn_family family);
 /* Whether the arguments are in the family's domain. A logit or log rate may be infinite. */
 bool bnn_family_accepts(bnn_family family, const double *arguments);
 
+/* The ends of the support. */
+typedef struct {
+    double lower, upper;
+} bnn_bounds;
+
+bnn_bounds bnn_family_bounds(bnn_family family, const double *arguments);
+
 /* These give NaN for arguments outside the domain, and for `flat` and `categorical`. */
 double bnn_family_log_density(bnn_family family, const double *arguments, double x);
 bnn_tails bnn_family_tails(bnn_family family, const double *arguments, double x);

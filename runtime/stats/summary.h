@@ -32,7 +32,9 @@ typedef struct {
 
 /* One element of a parameter or of a `let`. A figure that does not apply is NaN. */
 typedef struct {
-    const char *name; /* "effect[2]" */
+    const char *name;         /* "effect[2]" */
+    size_t element, elements; /* its place in the vector or matrix, and that one's size */
+    bool declared;            /* by `param` or `let`, rather than part of a layer */
     double mean, sd;
     double lower, upper; /* the central 95% */
     bnn_mixing mixing;
@@ -41,6 +43,7 @@ typedef struct {
 typedef struct {
     bnn_pool pool;
     bnn_run run;
+    bool all;
     size_t estimate_count;
     bnn_estimate *estimates;
     size_t hidden_count; /* weights and biases that are not listed */
@@ -63,9 +66,14 @@ bool bnn_summarize(const bnn_run *run, bool all, size_t threads, bnn_summary *su
                    bnn_error *error);
 void bnn_summary_free(bnn_summary *summary); /* accepts a zeroed summary */
 
+/* "sigma", "effect[2]" or "hidden.weight[2,1]", for an element counted from 0 along the rows. */
+const char *bnn_element_name(bnn_pool *pool, const char *name, bnn_shape shape, size_t element);
+
 /* Prints no warnings: they belong on standard error, so pass summary->warnings there. */
 void bnn_summary_print(const bnn_summary *summary, FILE *file);
 /* With the warnings. NULL if memory runs out. */
 json_t *bnn_summary_json(const bnn_summary *summary);
+/* A number, or null where it is not finite. */
+json_t *bnn_json_figure(double value);
 
 #endif

@@ -1,0 +1,34 @@
+/* Plain statistics of an array of numbers: order, quantiles and moments. */
+#ifndef BNN_STATS_SAMPLE_H
+#define BNN_STATS_SAMPLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Numbers the doubles in ascending order, and back. */
+uint64_t bnn_order_key(double value);
+double bnn_order_value(uint64_t key);
+
+typedef struct {
+    uint64_t key;
+    size_t index;
+} bnn_ranked;
+
+/* Writes the values' keys and indices in ascending order. `spare` is as long as `sorted`. */
+void bnn_sort(const double *values, size_t count, bnn_ranked *sorted, bnn_ranked *spare);
+
+/* Interpolates as R's `quantile` does by default. Reorders the values, which hold no NaN. */
+double bnn_sample_quantile(double *values, size_t count, double p);
+
+/* The sum runs about the first value, so that equal values give exactly that value and 0. */
+typedef struct {
+    double mean, variance; /* the variance divides by the count */
+} bnn_moments;
+
+bnn_moments bnn_sample_moments(const double *values, size_t count);
+
+/* The log of the mean of exp(values). */
+double bnn_log_mean_exp(const double *values, size_t count);
+double bnn_log_add(double log_a, double log_b);
+
+#endif
