@@ -5,10 +5,17 @@
 #include "infer/settings.h"
 #include "table/dataset.h"
 
-/* Takes the same rows under the model's two descriptors, and measures the rounding noise of the
- * log likelihood near a mode. Where that would harm inference, it warns and sets
- * settings->precision to double. The settings are resolved. Call it before a new fit only. */
+/* Both functions take the same rows under the model's two descriptors, and compare the two log
+ * densities at a few points around some values. */
+
+/* Before a new fit, where its first chain would start. If rounding would harm inference, it warns
+ * and sets settings->precision to double. The settings are resolved. */
 bool bnn_check_precision(const bnn_dataset *in_single, const bnn_dataset *in_double,
                          bnn_settings *settings, bnn_notes *warnings, bnn_error *error);
+
+/* After a fit in single precision, at one of its draws, since the posterior may be far sharper than
+ * the start showed. If rounding did harm, it warns. */
+bool bnn_check_precision_at(const bnn_dataset *in_single, const bnn_dataset *in_double,
+                            const double *values, bnn_notes *warnings, bnn_error *error);
 
 #endif
