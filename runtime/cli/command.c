@@ -18,11 +18,13 @@ typedef struct {
     size_t count;
 } command_list;
 
+const char *bnn_warning_label(const char *warning) {
+    return strstr(warning, ": warning: ") ? "" : "warning: ";
+}
+
 void bnn_print_warnings(bnn_notes *warnings) {
     for (size_t i = 0; i < warnings->count; i++) {
-        /* The compiler's warnings come with their place: "model.bnn:3:1: warning: ...". */
-        bool labelled = strstr(warnings->items[i], ": warning: ");
-        fprintf(stderr, "%s%s\n", labelled ? "" : "warning: ", warnings->items[i]);
+        fprintf(stderr, "%s%s\n", bnn_warning_label(warnings->items[i]), warnings->items[i]);
     }
     bnn_notes_free(warnings);
 }

@@ -21,7 +21,7 @@ typedef enum {
     BNN_OPTION_FLAG,   /* bool */
     BNN_OPTION_TEXT,   /* const char * */
     BNN_OPTION_PATH,   /* const char *, which the shell completes as a file */
-    BNN_OPTION_COUNT,  /* size_t, from minimum to maximum */
+    BNN_OPTION_COUNT,  /* size_t or long, from minimum to maximum */
     BNN_OPTION_NUMBER, /* double, strictly between minimum and maximum */
     BNN_OPTION_CHOICE, /* an int or enum: the index in `choices` */
     BNN_OPTION_LIST,   /* bnn_list: comma-separated, and the option may be repeated */
@@ -57,7 +57,7 @@ typedef struct {
     size_t count;
 } bnn_option_group;
 
-#define BNN_MAX_GROUPS 8
+#define BNN_MAX_GROUPS 12
 
 typedef struct bnn_command bnn_command;
 
@@ -96,6 +96,8 @@ int bnn_cli_main(const bnn_host *host, const bnn_command *const *extra, size_t e
                  int argc, char **argv);
 
 bool bnn_call_has(const bnn_call *call, const char *option_name);
+/* "warning: ", or nothing for one that has its own: "model.bnn:3:1: warning: ...". */
+const char *bnn_warning_label(const char *warning);
 /* Prints the warnings to standard error and empties the list. */
 void bnn_print_warnings(bnn_notes *warnings);
 /* The word as a shell must be given it, for commands that messages suggest. "" if memory fails. */

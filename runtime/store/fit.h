@@ -2,21 +2,9 @@
 #ifndef BNN_STORE_FIT_H
 #define BNN_STORE_FIT_H
 
-#include "infer/chain.h"
 #include "stats/posterior.h"
-#include "store/manifest.h"
-
-/* A chain as of its last checkpoint. */
-typedef struct {
-    size_t draws;
-    uint64_t gradients;
-    double seconds; /* that the whole fit had taken by then */
-    uint64_t values_checksum, transitions_checksum;
-    /* A sampler's, once it has started; otherwise NULL and 0. */
-    const double *inverse_metric; /* the diagonal, laid out like a saved draw */
-    const unsigned char *state;
-    size_t state_size;
-} bnn_checkpoint;
+#include "store/draws.h"
+#include "store/folder.h"
 
 typedef struct {
     bnn_pool pool;
@@ -41,7 +29,7 @@ typedef struct {
     bnn_table table;
     bnn_dataset training;
 
-    struct bnn_mapping *mappings; /* private */
+    bnn_mapping *mappings; /* private */
 } bnn_fit;
 
 /* Checks every file against its checksum, and loads the model in double precision. It warns if the
@@ -55,8 +43,5 @@ bool bnn_fit_bind(bnn_fit *fit, const bnn_model *model, bnn_error *error);
 /* Fills in `table`, and `training` if the fit has its model. A second call does nothing more. */
 bool bnn_fit_load_training(bnn_fit *fit, bnn_error *error);
 void bnn_fit_close(bnn_fit *fit); /* accepts a zeroed fit */
-
-/* Whether the path is a fit's folder, whole, partial or damaged. */
-bool bnn_is_fit(const char *path);
 
 #endif

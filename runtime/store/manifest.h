@@ -6,6 +6,8 @@
 #include "infer/approximate.h"
 
 #define BNN_FIT_FORMAT 1
+#define BNN_MOST_CHAINS 1024
+#define BNN_MOST_DRAWS 1000000000 /* in a chain; also the limit of warm-up and of thinning */
 
 /* Where a parameter lies in each saved draw: after those listed before it. */
 typedef struct {

@@ -1,0 +1,96 @@
+/* Writes a fit's options back as a command line. */
+#include "cli/advice.h"
+
+#include "cli/inference_options.h"
+
+#include <string.h>
+
+typedef struct {
+    bnn_pool *pool;
+    const char *text; /* NULL once memory has failed */
+} command_line;
+
+static void add_word(command_line *line, const char *word) {
+    if (!line->text || !word) {
+        line->text = NULL;
+        return;
+    }
+    line->text = bnn_pool_format(line->pool, "%s%s%s", line->text, *line->text ? " " : "",
+                                 bnn_shell_quote(line->pool, word));
+}
+
+/* A file whose name starts with a dash would be read as an option. */
+static void add_path(command_line *line, const char *path) {
+    add_word(line, path[0] == '-' && path[1] ? bnn_pool_format(line->pool, "./%s", path) : path);
+}
+
+static void add_option(command_line *line, const char *name, const char *value) {
+    add_word(line, bnn_pool_format(line->pool, "--%s", name));
+    add_word(line, value);
+}
+
+static void add_pairs(command_line *line, const char *name, const bnn_pair *pairs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        add_option(line, name, bnn_pool_format(line->pool, "%s=%s", pairs[i].name, pairs[i].value));
+    }
+}
+
+static void add_setting(command_line *line, const bnn_option *option, const void *value,
+                        const void *unset) {
+    bnn_pool *pool = line->pool;
+    const char *name = option->name;
+    if (option->kind == BNN_OPTION_FLAG && *(const bool *)value) {
+        add_word(line, bnn_pool_format(pool, "--%s", name));
+    } else if (option->kind == BNN_OPTION_CHOICE && *(const int *)value != *(const int *)unset) {
+        add_option(line, name, option->choices[*(const int *)value]);
+    } else if (option->kind == BNN_OPTION_COUNT && *(const long *)value != *(const long *)unset) {
+        add_option(line, name, bnn_pool_format(pool, "%ld", *(const long *)value));
+    } else if (option->kind == BNN_OPTION_NUMBER && *(const double *)value != BNN_UNSET) {
+        add_option(line, name, bnn_pool_format(pool, "%.15g", *(const double *)value));
+    }
+}
+
+static void add_settings(command_line *line, const bnn_settings *settings) {
+    const bnn_option_group *const groups[] = {&bnn_method_group, &bnn_inference_group,
+                                              &bnn_sampler_group, &bnn_optimiser_group};
+    const bnn_settings unset = bnn_settings_unset();
+    for (size_t g = 0; g < BNN_COUNT(groups); g++) {
+        for (size_t i = 0; i < groups[g]->count; i++) {
+            const bnn_option *option = &groups[g]->options[i];
+            add_setting(line, option, (const char *)settings + option->offset,
+                        (const char *)&unset + option->offset);
+        }
+    }
+}
+
+static void add_read_options(command_line *line, const bnn_read_options *read) {
+    add_pairs(line, "column", read->renames, read->rename_count);
+    if (read->drop_missing) add_option(line, "missing", "drop");
+    if (read->decimal) add_option(line, "decimal", read->decimal == ',' ? "comma" : "point");
+    if (read->encoding) add_option(line, "encoding", read->encoding);
+}
+
+const char *bnn_refit_command(bnn_pool *pool, const bnn_host *host, const bnn_fit *fit) {
+    const bnn_manifest *manifest = &fit->manifest;
+    const bnn_source *source = &manifest->source;
+    command_line line = {pool, ""};
+    add_word(&line, host->program);
+    add_word(&line, "fit");
+    if (!host->builtin) add_path(&line, source->path);
+    add_path(&line, manifest->data_path);
+    add_word(&line, "-o");
+    add_word(&line, fit->path);
+    if (!host->builtin) add_pairs(&line, "set", source->settings, source->setting_count);
+    add_read_options(&line, &manifest->read);
+    add_settings(&line, &manifest->requested);
+    add_word(&line, "--force");
+    return line.text ? line.text : "";
+}
+
+const char *bnn_resume_command(bnn_pool *pool, const bnn_host *host, const char *fit_path) {
+    command_line line = {pool, ""};
+    add_word(&line, host->program);
+    add_word(&line, "resume");
+    add_path(&line, fit_path);
+    return line.text ? line.text : "";
+}

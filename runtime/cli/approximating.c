@@ -1,0 +1,150 @@
+/* Runs a method that has no Markov chains, and saves its draws. To resume is to approximate again,
+ * since the same rows and settings give the same approximation. */
+#include "cli/session.h"
+#include "core/parallel.h"
+
+#include <string.h>
+
+enum { DRAWS_PER_REPORT = 64, CHAIN_INDEX_SHIFT = 32 };
+static const double APPROXIMATION_SHARE = 0.9; /* of the progress bar; drawing has the rest */
+
+typedef struct {
+    bnn_session *session;
+    bnn_approximation approximation;
+    atomic_size_t draws_made;
+    atomic_bool draw_failed;
+} drawing;
+
+/* What one thread needs to make draws. */
+typedef struct {
+    bnn_pool pool;
+    bnn_context context;
+    double *work;
+} workspace;
+
+static bool open_workspace(const bnn_dataset *training, workspace *space, bnn_error *error) {
+    *space = (workspace){0};
+    space->context = bnn_dataset_context(training, &space->pool);
+    space->work = bnn_pool_doubles(&space->pool, training->model->dimension);
+    return !space->pool.failed || bnn_fail_memory(error);
+}
+
+/* Leaves the values in the writer's next place. */
+static bool make_draw(drawing *run, workspace *space, size_t chain, size_t draw, bnn_error *error) {
+    uint64_t index = ((uint64_t)chain << CHAIN_INDEX_SHIFT) + draw;
+    if (bnn_approximation_draw(&run->approximation, index, &space->context, space->work,
+                               bnn_writer_next(&run->session->writers[chain]), error)) {
+        return true;
+    }
+    run->draw_failed = true;
+    return false;
+}
+
+static bool report(void *context, const char *stage, double share) {
+    bnn_session_show(context, stage, APPROXIMATION_SHARE * share);
+    return bnn_session_may_go_on(context);
+}
+
+static void count_draw(drawing *run) {
+    const bnn_settings *settings = &run->session->manifest.settings;
+    size_t made = ++run->draws_made;
+    if (made % DRAWS_PER_REPORT != 0) return;
+    double share = (double)made / ((double)settings->chains * (double)settings->draws);
+    bnn_session_show(run->session, "drawing",
+                     APPROXIMATION_SHARE + (1 - APPROXIMATION_SHARE) * share);
+}
+
+static void draw_chain(void *context, size_t chain, size_t worker) {
+    (void)worker;
+    drawing *run = context;
+    bnn_session *session = run->session;
+    bnn_draw_writer *writer = &session->writers[chain];
+    bnn_error error;
+    workspace space;
+    bool done = open_workspace(session->training, &space, &error);
+    while (done && writer->draws < (size_t)session->manifest.settings.draws &&
+           bnn_session_may_go_on(session)) {
+        done = make_draw(run, &space, chain, writer->draws, &error) &&
+               bnn_writer_keep(writer, NULL, &error);
+        count_draw(run);
+    }
+    bnn_checkpoint checkpoint = {.seconds = bnn_session_seconds(session)};
+    if (!done ||
+        !bnn_writer_checkpoint(writer, checkpoint, bnn_session_is_durable(session), &error)) {
+        bnn_session_fail(session, &error);
+    }
+    bnn_pool_free(&space.pool);
+}
+
+/* A time limit or another processor can give another approximation, whose draws must not join the
+ * saved ones. So one saved draw is made again and compared. */
+static bool check_same_approximation(drawing *run, size_t chain, bnn_error *error) {
+    bnn_session *session = run->session;
+    bnn_draw_writer *writer = &session->writers[chain];
+    size_t size = session->manifest.dimension * sizeof(double);
+    bnn_mapping *mapping = NULL;
+    const void *saved = NULL;
+    workspace space;
+    bool same = open_workspace(session->training, &space, error) &&
+                bnn_map_file(&space.pool, &mapping, writer->files.values, size, &saved, error) &&
+                make_draw(run, &space, chain, 0, error);
+    if (same && size > 0 && memcmp(saved, bnn_writer_next(writer), size) != 0) {
+        session->hopeless = true;
+        same = bnn_fail(error,
+                        "no draws can be added to '%s': a time limit or another processor made its "
+                        "approximation, which cannot be repeated; run 'fit' again",
+                        session->folder->path);
+    }
+    bnn_unmap_files(&mapping);
+    bnn_pool_free(&space.pool);
+    return same;
+}
+
+static bool save_outcome(drawing *run, bnn_error *error) {
+    const bnn_approximation *found = &run->approximation;
+    bnn_pool *pool = &run->session->pool;
+    bnn_manifest *manifest = &run->session->manifest;
+    manifest->outcome = (bnn_outcome){
+        .converged = found->converged,
+        .iterations = found->iterations,
+        .gradients = found->gradients,
+        .log_evidence = found->log_evidence,
+        .elbo = found->elbo,
+        .trace_count = found->trace_count,
+        .trace = bnn_pool_copy(pool, found->trace, found->trace_count, sizeof *found->trace)};
+    if (found->center) {
+        manifest->outcome.center =
+            bnn_pool_copy(pool, found->center, manifest->dimension, sizeof *found->center);
+    }
+    if (pool->failed) return bnn_fail_memory(error);
+    bnn_add_notes(&manifest->notes, &found->notes);
+    bnn_add_notes(&manifest->warnings, &found->warnings);
+    return bnn_session_save(run->session, error);
+}
+
+static bool make_draws(drawing *run, bnn_error *error) {
+    bnn_session *session = run->session;
+    size_t chains = (size_t)session->manifest.settings.chains;
+    for (size_t c = 0; c < chains; c++) {
+        if (run->draws_made == 0 && session->writers[c].draws > 0 &&
+            !check_same_approximation(run, c, error)) {
+            return false;
+        }
+        run->draws_made += session->writers[c].draws;
+    }
+    if (!save_outcome(run, error)) return false;
+    bnn_parallel_for(chains, session->threads, draw_chain, run);
+    session->hopeless = run->draw_failed;
+    return bnn_session_check(session, error);
+}
+
+bool bnn_session_approximate(bnn_session *session, bnn_error *error) {
+    drawing run = {.session = session};
+    bnn_monitor monitor = {.report = report, .context = session};
+    bool done = bnn_approximate(session->training, &session->manifest.settings, session->threads,
+                                &monitor, &run.approximation, error);
+    session->hopeless = !done && error->status != BNN_INTERRUPTED;
+    done = done && make_draws(&run, error);
+    bnn_approximation_free(&run.approximation);
+    return done;
+}

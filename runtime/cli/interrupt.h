@@ -1,0 +1,14 @@
+/* Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that a run can save its place. */
+#ifndef BNN_CLI_INTERRUPT_H
+#define BNN_CLI_INTERRUPT_H
+
+#include <stdbool.h>
+
+/* The third signal ends the process at once. One that the parent ignores, as nohup does, stays
+ * ignored. Call both from the main thread. */
+void bnn_catch_interrupts(void);
+void bnn_release_interrupts(void);
+
+bool bnn_interrupted(void);
+
+#endif

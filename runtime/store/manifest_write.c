@@ -1,0 +1,179 @@
+/* A manifest to JSON. Every builder gives NULL on failure, and json_pack passes that up. */
+#include "store/io.h"
+#include "store/manifest.h"
+#include "store/schema.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *appended(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0) return array;
+    json_decref(array);
+    return NULL;
+}
+
+/* JSON has no NaN or infinity. */
+static json_t *number(double value) {
+    if (isfinite(value)) return json_real(value);
+    return json_string(isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+}
+
+/* A path, or a message that quotes one, need not be UTF-8. Both are kept only to be shown. */
+static json_t *shown_text(const char *text) {
+    json_t *string = json_string(text);
+    char *ascii = string ? NULL : strdup(text);
+    if (!ascii) return string;
+    for (char *byte = ascii; *byte; byte++) {
+        if ((unsigned char)*byte > 0x7f) *byte = '?';
+    }
+    string = json_string(ascii);
+    free(ascii);
+    return string;
+}
+
+static json_t *checksum(uint64_t value) {
+    return json_sprintf("%016" PRIx64, value);
+}
+
+static json_t *sentences(const bnn_notes *notes) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < notes->count; i++) array = appended(array, shown_text(notes->items[i]));
+    return array;
+}
+
+static json_t *pairs(const bnn_pair *items, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        array =
+            appended(array, json_pack("{ss ss}", "name", items[i].name, "value", items[i].value));
+    }
+    return array;
+}
+
+static json_t *block_json(const bnn_saved_block *block) {
+    json_t *shape = json_array();
+    if (block->shape.rank == 2)
+        shape = appended(shape, json_integer((json_int_t)block->shape.rows));
+    if (block->shape.rank > 0) {
+        shape = appended(shape, json_integer((json_int_t)block->shape.columns));
+    }
+    return json_pack("{ss so}", "name", block->name, "shape", shape);
+}
+
+static json_t *model_json(const bnn_manifest *manifest) {
+    json_t *blocks = json_array();
+    for (size_t b = 0; b < manifest->block_count; b++) {
+        blocks = appended(blocks, block_json(&manifest->blocks[b]));
+    }
+    const bnn_source *source = &manifest->source;
+    return json_pack("{so so so ss so}", "path", shown_text(source->path), "checksum",
+                     checksum(manifest->text_checksum), "constants",
+                     pairs(source->settings, source->setting_count), "hash", manifest->model_hash,
+                     "parameters", blocks);
+}
+
+static json_t *column_json(const bnn_column *column) {
+    json_t *levels = column->is_category ? json_array() : json_null();
+    for (size_t i = 0; column->is_category && i < column->level_count; i++) {
+        levels = appended(levels, json_string(column->levels[i]));
+    }
+    return json_pack("{ss sb sb so}", "name", column->name, "needed_to_predict",
+                     column->needed_to_predict, "from_star", column->from_star, "levels", levels);
+}
+
+static json_t *feature_json(const bnn_manifest *manifest, size_t f) {
+    const bnn_scaling *scaling = &manifest->scaling;
+    return json_pack("{so so so so so}", "label", shown_text(manifest->feature_labels[f]), "center",
+                     number(scaling->center[f]), "scale", number(scaling->scale[f]), "minimum",
+                     number(scaling->minimum[f]), "maximum", number(scaling->maximum[f]));
+}
+
+static json_t *data_json(const bnn_manifest *manifest) {
+    json_t *columns = json_array(), *features = json_array();
+    for (size_t c = 0; c < manifest->column_count; c++) {
+        columns = appended(columns, column_json(&manifest->columns[c]));
+    }
+    for (size_t f = 0; f < manifest->feature_count; f++) {
+        features = appended(features, feature_json(manifest, f));
+    }
+    const bnn_read_options *read = &manifest->read;
+    const char decimal[] = {read->decimal, '\0'};
+    return json_pack("{so so ss? ss? sb sI so so so}", "path", shown_text(manifest->data_path),
+                     "headers", pairs(read->renames, read->rename_count), "encoding",
+                     read->encoding, "decimal", read->decimal ? decimal : NULL, "drop_missing",
+                     read->drop_missing, "rows", (json_int_t)manifest->rows, "checksum",
+                     checksum(manifest->rows_checksum), "columns", columns, "features", features);
+}
+
+static json_t *setting_json(const bnn_setting_field *field, const void *member) {
+    switch (field->kind) {
+    case BNN_FIELD_FLAG: return json_boolean(*(const bool *)member);
+    case BNN_FIELD_NAME: return json_string(field->names[*(const int *)member]);
+    case BNN_FIELD_COUNT:
+        return *(const long *)member == BNN_UNSET ? json_null()
+                                                  : json_integer(*(const long *)member);
+    case BNN_FIELD_NUMBER:
+        return *(const double *)member == BNN_UNSET ? json_null() : number(*(const double *)member);
+    }
+    return NULL;
+}
+
+static json_t *settings_json(const bnn_settings *settings) {
+    json_t *object = json_object();
+    for (const bnn_setting_field *field = bnn_setting_fields; field->key; field++) {
+        json_t *value = setting_json(field, (const char *)settings + field->offset);
+        if (json_object_set_new(object, field->key, value) != 0) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
+}
+
+static json_t *outcome_json(const bnn_manifest *manifest) {
+    if (bnn_method_is_sampler(manifest->settings.method)) return json_null();
+    const bnn_outcome *outcome = &manifest->outcome;
+    json_t *trace = json_array(), *center = outcome->center ? json_array() : json_null();
+    for (size_t i = 0; i < outcome->trace_count; i++) {
+        trace = appended(trace, json_pack("{sI so}", "step", (json_int_t)outcome->trace[i].step,
+                                          "elbo", number(outcome->trace[i].elbo)));
+    }
+    for (size_t i = 0; outcome->center && i < manifest->dimension; i++) {
+        center = appended(center, number(outcome->center[i]));
+    }
+    return json_pack("{sb sI sI so so so so}", "converged", outcome->converged, "iterations",
+                     (json_int_t)outcome->iterations, "gradients", (json_int_t)outcome->gradients,
+                     "log_evidence", number(outcome->log_evidence), "elbo", number(outcome->elbo),
+                     "trace", trace, "center", center);
+}
+
+static json_t *manifest_json(const bnn_manifest *manifest) {
+    return json_pack(
+        "{ss si ss sI sb so so so so so so so so}", "checksum", BNN_BLANK_CHECKSUM, BNN_FORMAT_KEY,
+        BNN_FIT_FORMAT, "written_by", "bnn " BNN_VERSION, "run", (json_int_t)manifest->run,
+        "complete", manifest->complete, "seconds", number(manifest->seconds), "requested",
+        settings_json(&manifest->requested), "settings", settings_json(&manifest->settings),
+        "notes", sentences(&manifest->notes), "warnings", sentences(&manifest->warnings), "model",
+        model_json(manifest), "data", data_json(manifest), "outcome", outcome_json(manifest));
+}
+
+bool bnn_manifest_write(const bnn_manifest *manifest, const char *path, bool durable,
+                        bnn_error *error) {
+    json_t *document = manifest_json(manifest);
+    char *text = document ? json_dumps(document, JSON_INDENT(2)) : NULL;
+    json_decref(document);
+    if (!text) {
+        return bnn_fail(error, "cannot write '%s': a name is not UTF-8, or memory ran out", path);
+    }
+    size_t size = strlen(text) + 1;
+    char *place = strstr(text, BNN_BLANK_CHECKSUM), digits[sizeof BNN_BLANK_CHECKSUM];
+    text[size - 1] = '\n';
+    snprintf(digits, sizeof digits, "%016" PRIx64, XXH3_64bits(text, size));
+    memcpy(place, digits, sizeof digits - 1);
+    bool written = bnn_replace_file(path, (bnn_span){text, size}, durable, error);
+    free(text);
+    return written;
+}
