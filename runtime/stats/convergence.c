@@ -1,6 +1,7 @@
 #include "stats/convergence.h"
 
 #include "core/parallel.h"
+#include "stats/units.h"
 
 #include <math.h>
 #include <string.h>
@@ -95,9 +96,7 @@ static double log_likelihood(const bnn_probe *probe, const bnn_output *output) {
     const double *terms = probe->results + output->log_likelihood * probe->stride;
     double total = 0;
     for (size_t row = 0; row < probe->rows.rows; row++) {
-        double weight = output->weight_slot == BNN_NONE
-                            ? 1
-                            : bnn_dataset_slot(&probe->rows, row, (size_t)output->weight_slot);
+        double weight = bnn_row_weight(&probe->rows, output, row);
         if (weight != 0) total += weight * terms[row];
     }
     return total;

@@ -7,9 +7,6 @@
 /* Newton's method needs a handful. After these, 64 bisections pin down any double. */
 enum { NEWTON_STEPS = 40, MOST_STEPS = NEWTON_STEPS + 2 * 64 };
 
-/* A count whose tail equals the goal must count as reaching it, whatever the rounding. */
-#define TIE_SLACK 1e-12
-
 void bnn_aim_at_quantile(bnn_inversion *problem, double p) {
     problem->upper = p > 0.5;
     problem->log_tail = problem->upper ? log1p(-p) : log(p);
@@ -34,7 +31,7 @@ static double newton_step(const bnn_inversion *problem, double x, double step) {
 static bool is_first_count(const bnn_inversion *problem, bnn_tail_point point) {
     double tail = exp(point.log_tail), mass = exp(point.log_density), goal = exp(problem->log_tail);
     double margin = problem->upper ? tail + mass - goal : goal - (tail - mass);
-    return margin > TIE_SLACK;
+    return margin > BNN_TIE_SLACK;
 }
 
 double bnn_invert(const bnn_inversion *problem, double start) {
@@ -46,7 +43,7 @@ double bnn_invert(const bnn_inversion *problem, double start) {
         bnn_tail_point point = problem->evaluate(problem->context, x, problem->upper);
         double excess = (problem->upper ? -1 : 1) * (point.log_tail - problem->log_tail);
         if (isnan(excess)) return NAN;
-        bool reached = excess >= (problem->discrete ? -TIE_SLACK : 0);
+        bool reached = excess >= (problem->discrete ? -BNN_TIE_SLACK : 0);
         if (reached && problem->discrete && is_first_count(problem, point)) return x;
         *(reached ? &high : &low) = x;
 

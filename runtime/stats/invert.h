@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* A count whose tail equals the goal must count as reaching it, whatever the rounding. */
+#define BNN_TIE_SLACK 1e-12
+
 typedef struct {
     double log_tail;    /* of P(X <= x), or of P(X > x) for the upper tail */
     double log_density; /* or mass */

@@ -1,5 +1,9 @@
 #include "stats/sample.h"
 
+#include "infer/hot.h"
+#include "stats/invert.h"
+
+#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <string.h>
@@ -57,7 +61,7 @@ double bnn_sample_quantile(double *values, size_t count, double p) {
     return high == low ? low : (1 - share) * low + share * high;
 }
 
-bnn_moments bnn_sample_moments(const double *values, size_t count) {
+BNN_HOT static bnn_moments moments_of(const double *values, size_t count) {
     double origin = isfinite(values[0]) ? values[0] : 0, total = 0, squares = 0;
 #pragma omp simd reduction(+ : total)
     for (size_t i = 0; i < count; i++) total += values[i] - origin;
@@ -65,6 +69,82 @@ bnn_moments bnn_sample_moments(const double *values, size_t count) {
 #pragma omp simd reduction(+ : squares)
     for (size_t i = 0; i < count; i++) squares += (values[i] - mean) * (values[i] - mean);
     return (bnn_moments){mean, squares / (double)count};
+}
+
+bnn_moments bnn_sample_moments(const double *values, size_t count) {
+    return moments_of(values, count);
+}
+
+typedef struct {
+    double value, weight;
+} weighted;
+
+/* The smallest value with at least the goal's weight at or below it, by quickselect. */
+static double select_by_weight(weighted *items, size_t count, double goal) {
+    for (;;) {
+        double pivot = items[count / 2].value, below = 0, equal = 0;
+        size_t smaller = 0, larger = count;
+        for (size_t i = 0; i < larger;) {
+            weighted item = items[i];
+            if (item.value > pivot) {
+                items[i] = items[--larger];
+                items[larger] = item;
+            } else if (item.value < pivot) {
+                below += item.weight;
+                items[i++] = items[smaller];
+                items[smaller++] = item;
+            } else {
+                equal += items[i++].weight;
+            }
+        }
+        if (below >= goal) {
+            count = smaller;
+            continue;
+        }
+        if (below + equal >= goal || larger == count) return pivot;
+        goal -= below + equal;
+        items += larger;
+        count -= larger;
+    }
+}
+
+/* The quantile of side * value. Only values up to the cut are searched, if they are enough. */
+static double lower_end(const bnn_sample *samples, size_t count, double side, double goal,
+                        double cut, weighted *items) {
+    size_t kept = 0;
+    double total = 0;
+    for (const bnn_sample *sample = samples; sample < samples + count; sample++) {
+        size_t before = kept;
+        double each = sample->weight / (double)sample->count;
+        for (size_t i = 0; i < sample->count; i++) {
+            items[kept] = (weighted){side * sample->values[i], each};
+            kept += items[kept].value <= cut;
+        }
+        total += (double)(kept - before) * each;
+    }
+    return total >= goal || cut == INFINITY
+               ? select_by_weight(items, kept, goal)
+               : lower_end(samples, count, side, goal, INFINITY, items);
+}
+
+bnn_interval bnn_sample_interval(const bnn_sample *samples, size_t count, double level,
+                                 double *scratch) {
+    double mean = 0, variance = 0, weight = 0;
+    for (const bnn_sample *sample = samples; sample < samples + count; sample++) {
+        bnn_moments own = bnn_sample_moments(sample->values, sample->count);
+        double gap = weight > 0 ? own.mean - mean : 0,
+               share = sample->weight / (weight + sample->weight);
+        variance = (1 - share) * (variance + share * gap * gap) + share * own.variance;
+        mean = (1 - share) * mean + share * own.mean;
+        weight += sample->weight;
+    }
+    if (isnan(mean)) return (bnn_interval){NAN, NAN, NAN, NAN};
+    double sd = sqrt(variance), tail = (1 - level) / 2, goal = tail * (1 - BNN_TIE_SLACK);
+    /* A normal sample would have twice the weight needed beyond the cut. */
+    double reach = sd * gsl_cdf_ugaussian_Pinv(2 * tail);
+    weighted *items = (weighted *)scratch;
+    return (bnn_interval){mean, sd, lower_end(samples, count, 1, goal, mean + reach, items),
+                          -lower_end(samples, count, -1, goal, reach - mean, items)};
 }
 
 double bnn_log_mean_exp(const double *values, size_t count) {

@@ -27,6 +27,23 @@ typedef struct {
 
 bnn_moments bnn_sample_moments(const double *values, size_t count);
 
+/* Values that share a weight equally. */
+typedef struct {
+    const double *values;
+    size_t count;
+    double weight;
+} bnn_sample;
+
+typedef struct {
+    double mean, sd, lower, upper;
+} bnn_interval;
+
+/* Describes the mixture of samples whose weights add up to 1. Each end of the interval is the
+ * outermost value with at least (1 - level) / 2 of the weight at or beyond it. `scratch` has room
+ * for twice as many numbers as the samples together. */
+bnn_interval bnn_sample_interval(const bnn_sample *samples, size_t count, double level,
+                                 double *scratch);
+
 /* The log of the mean of exp(values). */
 double bnn_log_mean_exp(const double *values, size_t count);
 double bnn_log_add(double log_a, double log_b);

@@ -16,7 +16,7 @@ typedef struct {
     const bnn_transition *transitions; /* a sampler's, one per draw; otherwise NULL */
     uint64_t gradients;
     double seconds;
-    bool partial; /* interrupted or still running */
+    bool partial, running; /* a partial fit was interrupted, unless it is still running */
 
     bool optimiser_converged; /* for vi, laplace, map and mle */
     double log_evidence;      /* Laplace's; otherwise NaN */
@@ -75,5 +75,7 @@ void bnn_summary_print(const bnn_summary *summary, FILE *file);
 json_t *bnn_summary_json(const bnn_summary *summary);
 /* A number, or null where it is not finite. */
 json_t *bnn_json_figure(double value);
+/* An array of strings. Accepts a NULL list. */
+json_t *bnn_json_notes(const bnn_notes *notes);
 
 #endif

@@ -168,7 +168,7 @@ static json_t *text_json(const char *text) {
     return string;
 }
 
-static json_t *notes_json(const bnn_notes *notes) {
+json_t *bnn_json_notes(const bnn_notes *notes) {
     json_t *list = json_array();
     for (size_t i = 0; notes && i < notes->count; i++) {
         if (json_array_append_new(list, text_json(notes->items[i])) != 0) {
@@ -231,8 +231,8 @@ json_t *bnn_summary_json(const bnn_summary *summary) {
         "converged", summary->converged,
         "verdict", text_json(summary->verdict),
         "next_command", text_json(summary->next_command),
-        "notes", notes_json(run->notes),
-        "warnings", notes_json(&summary->warnings),
+        "notes", bnn_json_notes(run->notes),
+        "warnings", bnn_json_notes(&summary->warnings),
         "parameters", estimates_json(summary),
         "predictions", group_json(summary->convergence.predictions),
         "log_likelihood", group_json(summary->convergence.log_likelihood),

@@ -203,7 +203,5 @@ void bnn_give_verdict(bnn_summary *summary) {
     }
     if (!run->partial || summary->pool.failed) return;
     summary->verdict = bnn_pool_format(&summary->pool, "The fit is partial. %s", summary->verdict);
-    summary->next_command = run->resume_command;
-    bnn_note(&summary->warnings, "the fit is partial: it has %zu of %ld draws per chain",
-             run->posterior->draws, run->settings->draws);
+    summary->next_command = run->running ? NULL : run->resume_command;
 }

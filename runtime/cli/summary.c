@@ -1,0 +1,96 @@
+/* The `summary` command. */
+#include "cli/summary.h"
+
+#include "cli/advice.h"
+#include "cli/options.h"
+
+#include <math.h>
+
+bool bnn_print_json(json_t *document, bnn_error *error) {
+    if (!document) return bnn_fail_memory(error);
+    int status = json_dumpf(document, stdout, JSON_INDENT(2));
+    json_decref(document);
+    return (status == 0 && putchar('\n') != EOF) ||
+           bnn_fail(error, "cannot write to standard output");
+}
+
+static void merge_notes(bnn_notes *into, const bnn_notes *from) {
+    for (size_t i = 0; i < from->count; i++) bnn_note(into, "%s", from->items[i]);
+}
+
+bool bnn_summarize_fit(bnn_call *call, bnn_fit *fit, bool all, size_t threads, bnn_summary *summary,
+                       bnn_error *error) {
+    if (!bnn_fit_load_training(fit, error)) return false;
+    const bnn_manifest *manifest = &fit->manifest;
+    bool approximated = !bnn_method_is_sampler(manifest->settings.method);
+    bnn_run run = {
+        .settings = &manifest->settings,
+        .posterior = &fit->posterior,
+        .training = &fit->training,
+        .transitions = fit->transitions,
+        .gradients = fit->gradients,
+        .seconds = fit->seconds,
+        .partial = fit->partial,
+        .running = fit->running,
+        .optimiser_converged = manifest->outcome.converged,
+        .log_evidence = approximated ? manifest->outcome.log_evidence : NAN,
+        .elbo = approximated ? manifest->outcome.elbo : NAN,
+        .notes = &manifest->notes,
+        .warnings = &manifest->warnings,
+        .refit_command = bnn_refit_command(&call->pool, call->host, fit),
+        .resume_command = bnn_resume_command(&call->pool, call->host, fit->path),
+    };
+    if (!bnn_summarize(&run, all, threads, summary, error)) return false;
+    merge_notes(&summary->warnings, &call->warnings);
+    merge_notes(&call->warnings, &summary->warnings);
+    return true;
+}
+
+bool bnn_print_summary(bnn_call *call, bnn_fit *fit, bool json, bool all, size_t threads,
+                       bnn_error *error) {
+    bnn_summary summary = {0};
+    bool done = bnn_summarize_fit(call, fit, all, threads, &summary, error);
+    if (done && json) done = bnn_print_json(bnn_summary_json(&summary), error);
+    if (done && !json) bnn_summary_print(&summary, stdout);
+    bnn_summary_free(&summary);
+    return done;
+}
+
+typedef struct {
+    bool json, all;
+    size_t threads;
+} summary_options;
+
+static bool run_summary(bnn_call *call, bnn_error *error) {
+    const summary_options *options = call->options;
+    bnn_fit fit = {0};
+    bool done = bnn_fit_open(call->host, call->operands[0], &fit, &call->warnings, error) &&
+                bnn_print_summary(call, &fit, options->json, options->all, options->threads, error);
+    bnn_fit_close(&fit);
+    return done;
+}
+
+static const bnn_option own_options[] = {
+    {.name = "json",
+     .kind = BNN_OPTION_FLAG,
+     .offset = offsetof(summary_options, json),
+     .help = "Print JSON."},
+    {.name = "all",
+     .kind = BNN_OPTION_FLAG,
+     .offset = offsetof(summary_options, all),
+     .help = "List the weights and biases too, and every element of a long vector."},
+};
+static const bnn_option_group own_group = {"Options", own_options, BNN_COUNT(own_options)};
+
+const bnn_command bnn_summary_command = {
+    .name = "summary",
+    .operands = "FIT",
+    .summary = "Show a fit's parameters, diagnostics and verdict",
+    .description = "The verdict is judged on the predictions, the log likelihood and the noise, "
+                   "since a network's weights need not agree between chains. Where it is bad, the "
+                   "command to try next follows it.",
+    .example = "fit --all",
+    .options_size = sizeof(summary_options),
+    .groups = {{&own_group, 0}, {&bnn_threads_group, offsetof(summary_options, threads)}},
+    .run = run_summary,
+};

@@ -1,0 +1,231 @@
+#include "stats/predictor_state.h"
+
+#include "core/parallel.h"
+
+#include <math.h>
+
+typedef struct {
+    const bnn_predictor *predictor;
+    const bnn_table *tables;
+    bnn_dataset *datasets;
+    bnn_predictions *predictions;
+    double *probabilities;
+} batch;
+
+/* One thread at one row of a batch, whose draws its evaluators hold. */
+typedef struct {
+    const bnn_predictor *predictor;
+    const batch *rows;
+    const bnn_predictor_worker *worker;
+    size_t row;
+} cursor;
+
+static const double *draws_of(const cursor *at, size_t member, size_t output, size_t index) {
+    size_t first = at->predictor->members[member].outputs[output].first_wanted;
+    return bnn_evaluator_draws(at->worker->evaluators[member], at->row, first + index);
+}
+
+/* False if some draw's arguments are outside the noise model's domain. */
+static bool gather_parts(const cursor *at, size_t output) {
+    for (size_t m = 0; m < at->predictor->member_count; m++) {
+        const bnn_member_plan *member = &at->predictor->members[m];
+        const bnn_output_plan *plan = &member->outputs[output];
+        bnn_part *part = &at->worker->parts[m];
+        *part = (bnn_part){{plan->output->family, member->draws, {0}}, plan->units, member->weight};
+        for (size_t k = 0; k < plan->output->arguments.size; k++) {
+            part->mixture.arguments[k] = draws_of(at, m, output, k);
+        }
+        if (!bnn_mixture_is_valid(&part->mixture)) return false;
+    }
+    return true;
+}
+
+static void add_class_probabilities(const cursor *at, size_t member, size_t output, size_t levels,
+                                    double *probabilities) {
+    const bnn_member_plan *plan = &at->predictor->members[member];
+    bool binary = plan->outputs[output].output->family == BNN_BERNOULLI;
+    const double *first = draws_of(at, member, output, 0);
+    size_t pitch = binary || levels == 1 ? 0 : (size_t)(draws_of(at, member, output, 1) - first);
+    double *own = at->worker->scratch, share = plan->weight / (double)plan->draws;
+    for (size_t d = 0; d < plan->draws; d++) {
+        if (binary) {
+            own[0] = 1 / (1 + exp(first[d]));
+            own[1] = 1 / (1 + exp(-first[d]));
+        } else {
+            for (size_t k = 0; k < levels; k++) own[k] = first[k * pitch + d];
+            bnn_softmax(own, levels, own);
+        }
+        for (size_t k = 0; k < levels; k++) probabilities[k] += share * own[k];
+    }
+}
+
+static void classify(const cursor *at, size_t output, size_t levels, double *probabilities,
+                     bnn_prediction *prediction) {
+    for (size_t m = 0; m < at->predictor->member_count; m++) {
+        add_class_probabilities(at, m, output, levels, probabilities);
+    }
+    size_t best = 0;
+    for (size_t k = 1; k < levels; k++) best = probabilities[k] > probabilities[best] ? k : best;
+    prediction->failed = isnan(probabilities[best]);
+    if (prediction->failed) return;
+    prediction->probabilities = probabilities;
+    prediction->best = (double)best;
+}
+
+static void forecast(const cursor *at, size_t output, bnn_prediction *prediction) {
+    const bnn_predictor_options *options = at->predictor->options;
+    const bnn_predictor_worker *worker = at->worker;
+    size_t count = at->predictor->member_count;
+    prediction->failed = !gather_parts(at, output);
+    if (prediction->failed) return;
+    bnn_family family = worker->parts->mixture.family;
+    if (options->level > 0) {
+        prediction->forecast = bnn_make_forecast(worker->parts, count, options->level,
+                                                 worker->samples, worker->scratch);
+        if (family == BNN_BERNOULLI) prediction->best = prediction->forecast.median;
+    }
+    if (!options->with_pit || prediction->censored) return;
+    prediction->pit_upper = bnn_forecast_probability(worker->parts, count, prediction->observed);
+    prediction->pit_lower =
+        bnn_family_is_discrete(family)
+            ? bnn_forecast_probability(worker->parts, count, prediction->observed - 1)
+            : prediction->pit_upper;
+}
+
+/* The log of the mixture's density for some outputs together. */
+static double log_density(const cursor *at, size_t first, size_t end) {
+    double total = -INFINITY, *sums = at->worker->scratch;
+    for (size_t m = 0; m < at->predictor->member_count; m++) {
+        const bnn_member_plan *member = &at->predictor->members[m];
+        double constant = log(member->weight);
+        for (size_t o = first; o < end; o++) {
+            const bnn_output *output = member->outputs[o].output;
+            const double *terms = draws_of(at, m, o, output->arguments.size);
+            for (size_t d = 0; d < member->draws; d++)
+                sums[d] = (o > first ? sums[d] : 0) + terms[d];
+            constant +=
+                bnn_row_log_jacobian(&at->rows->tables[m], &at->rows->datasets[m], output, at->row);
+        }
+        total = bnn_log_add(total, bnn_log_mean_exp(sums, member->draws) + constant);
+    }
+    return total;
+}
+
+static void observe(const cursor *at, size_t index, bnn_prediction *prediction) {
+    const bnn_output *output = &at->predictor->model->outputs[index];
+    prediction->observed = at->rows->tables->cells[output->column][at->row];
+    prediction->censored = bnn_row_censoring(at->rows->datasets, output, at->row) != 0;
+    prediction->log_density = log_density(at, index, index + 1);
+}
+
+static bnn_interval describe_let(const cursor *at, size_t element) {
+    const bnn_predictor *predictor = at->predictor;
+    for (size_t m = 0; m < predictor->member_count; m++) {
+        const bnn_member_plan *member = &predictor->members[m];
+        const double *draws =
+            bnn_evaluator_draws(at->worker->evaluators[m], at->row, member->first_let + element);
+        at->worker->samples[m] = (bnn_sample){draws, member->draws, member->weight};
+    }
+    return bnn_sample_interval(at->worker->samples, predictor->member_count,
+                               predictor->options->level, at->worker->scratch);
+}
+
+static void predict_row(const cursor *at) {
+    const bnn_predictor *predictor = at->predictor;
+    const bnn_model *model = predictor->model;
+    bnn_predictions *all = at->rows->predictions;
+    bnn_prediction *outputs = all->outputs + at->row * model->output_count;
+    double *probabilities = at->rows->probabilities + at->row * predictor->class_count;
+    for (size_t o = 0; o < model->output_count; o++) {
+        const bnn_column *classes = bnn_output_classes(model, &model->outputs[o]);
+        if (predictor->options->with_outputs) observe(at, o, &outputs[o]);
+        if (classes) {
+            classify(at, o, classes->level_count, probabilities, &outputs[o]);
+            probabilities += classes->level_count;
+        } else {
+            forecast(at, o, &outputs[o]);
+        }
+    }
+    if (predictor->options->with_outputs) {
+        all->log_densities[at->row] = model->output_count == 1
+                                          ? outputs->log_density
+                                          : log_density(at, 0, model->output_count);
+    }
+    for (size_t k = 0; k < predictor->let_size; k++) {
+        all->lets[at->row * predictor->let_size + k] = describe_let(at, k);
+    }
+}
+
+static void predict_block(void *context, size_t index, size_t worker) {
+    const batch *rows = context;
+    const bnn_predictor *predictor = rows->predictor;
+    size_t first = index * predictor->block_rows, end = first + predictor->block_rows;
+    if (end > rows->predictions->rows) end = rows->predictions->rows;
+    cursor at = {predictor, rows, &predictor->workers[worker], first};
+    for (size_t m = 0; m < predictor->member_count; m++) {
+        bnn_evaluator_run(at.worker->evaluators[m], &rows->datasets[m], first, end - first);
+    }
+    for (; at.row < end; at.row++) {
+        if (!rows->predictions->missing[at.row]) predict_row(&at);
+    }
+}
+
+static bool allocate(const bnn_predictor *predictor, size_t rows, batch *work) {
+    const bnn_interval unknown = {NAN, NAN, NAN, NAN};
+    const bnn_prediction none = {.forecast = {unknown, NAN, NAN, NAN, NAN},
+                                 .best = NAN,
+                                 .observed = NAN,
+                                 .log_density = NAN,
+                                 .pit_lower = NAN,
+                                 .pit_upper = NAN};
+    bnn_predictions *all = work->predictions;
+    size_t outputs = rows * predictor->model->output_count, lets = rows * predictor->let_size;
+    all->rows = rows;
+    all->let_size = predictor->let_size;
+    all->outputs = bnn_pool_alloc(&all->pool, outputs, sizeof *all->outputs);
+    all->lets = bnn_pool_alloc(&all->pool, lets, sizeof *all->lets);
+    all->log_densities = bnn_pool_doubles(&all->pool, rows);
+    all->extrapolated = bnn_pool_alloc(&all->pool, rows, sizeof(bool));
+    all->missing = bnn_pool_alloc(&all->pool, rows, sizeof(bool));
+    work->probabilities = bnn_pool_doubles(&all->pool, rows * predictor->class_count);
+    work->datasets = bnn_pool_alloc(&all->pool, predictor->member_count, sizeof *work->datasets);
+    if (all->pool.failed) return false;
+    for (size_t i = 0; i < outputs; i++) all->outputs[i] = none;
+    for (size_t i = 0; i < lets; i++) all->lets[i] = unknown;
+    for (size_t i = 0; i < rows; i++) all->log_densities[i] = NAN;
+    return true;
+}
+
+static bool load_rows(const batch *work, size_t member, bnn_error *error) {
+    const bnn_evaluation *evaluation = &work->predictor->members[member].evaluation;
+    const bnn_table *table = &work->tables[member];
+    bnn_dataset *dataset = &work->datasets[member];
+    if (table->rows != work->predictions->rows) {
+        return bnn_fail(error, "the fits that are mixed take different rows from '%s'",
+                        table->path);
+    }
+    if (!bnn_dataset_apply(evaluation->posterior->model, table, evaluation->scaling,
+                           evaluation->with_outputs, dataset, error)) {
+        return false;
+    }
+    for (size_t row = 0; row < table->rows; row++) {
+        work->predictions->extrapolated[row] |= dataset->extrapolated[row];
+        work->predictions->missing[row] |= table->missing && table->missing[row];
+    }
+    return true;
+}
+
+bool bnn_predict(bnn_predictor *predictor, const bnn_table *tables, bnn_predictions *predictions,
+                 bnn_error *error) {
+    bnn_pool_free(&predictions->pool);
+    batch work = {.predictor = predictor, .tables = tables, .predictions = predictions};
+    if (!allocate(predictor, tables->rows, &work)) return bnn_fail_memory(error);
+    bool loaded = true;
+    for (size_t m = 0; m < predictor->member_count && loaded; m++) {
+        loaded = load_rows(&work, m, error);
+    }
+    size_t blocks = (tables->rows + predictor->block_rows - 1) / predictor->block_rows;
+    if (loaded) bnn_parallel_for(blocks, predictor->worker_count, predict_block, &work);
+    for (size_t m = 0; m < predictor->member_count; m++) bnn_dataset_free(&work.datasets[m]);
+    return loaded;
+}
