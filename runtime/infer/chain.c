@@ -48,6 +48,7 @@ static bool assemble(bnn_chain *chain, const bnn_settings *settings, size_t thre
     if (!bnn_target_create(chain->dataset, &options, &chain->target, error)) return false;
     bnn_sampler_init(&chain->sampler, bnn_target_density(chain->target), settings, chain->index,
                      pool);
+    if (model->hidden_units > 0) chain->sampler.mclmc.tuning = bnn_mclmc_for_networks;
     return !pool->failed || bnn_fail_memory(error);
 }
 

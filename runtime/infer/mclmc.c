@@ -1,4 +1,4 @@
-/* The isokinetic dynamics under the minimal-norm integrator. A point's momentum is its direction,
+/* The isokinetic dynamics under the leapfrog integrator. A point's momentum is its direction,
  * a unit vector in whitened coordinates. */
 #include "infer/mclmc.h"
 
@@ -6,20 +6,27 @@
 
 #include <math.h>
 
-/* The first and last turns' share of a step (Omelyan, Mryglod and Folk 2003). */
-static const double OUTER_SHARE = 0.1931833275037836;
-static const double ENERGY_VARIANCE = 5e-4; /* per step and parameter */
-/* A step whose squared energy error is this many times the target has diverged. */
-static const double DIVERGENT_RATIO = 1e4;
-/* Normals cost as much as a small gradient, so noise comes in a few doses per `length`. */
+/* On a Gaussian this energy error widens variances by about 2%. */
+const bnn_mclmc_tuning bnn_mclmc_for_formulas = {.energy_variance = 3e-5, .length_in_spreads = 1};
+/* A network's error lies in a few stiff directions, and its posterior is far wider than a window
+ * shows. Its curvature also drifts with the learned scales, and a fixed step would end up unstable.
+ */
+const bnn_mclmc_tuning bnn_mclmc_for_networks = {
+    .energy_variance = 5e-3, .length_in_spreads = 5, .tracking_rate = 0.05};
+
+/* A step has diverged if its energy error exceeds both this and this multiple of the usual. */
+static const double DIVERGENT_ERROR = 10, DIVERGENT_RATIO = 100;
+/* Normals cost as much as a small gradient, so noise comes in a few doses per decoherence length.
+ */
 static const double DOSES_PER_LENGTH = 8;
 /* The energy error's variance goes with this power of the step size. */
 static const double ERROR_ORDER = 6;
 static const double LARGEST_LOG_ERROR = 4;
 
-void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long gradients, bnn_pool *pool) {
-    mclmc->steps = gradients > 1 ? gradients / 2 : 1;
-    mclmc->length = sqrt((double)dimension);
+void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long steps, bnn_pool *pool) {
+    mclmc->steps = steps;
+    mclmc->tuning = bnn_mclmc_for_formulas;
+    mclmc->spread = sqrt((double)dimension);
     bnn_point_init(&mclmc->start, dimension, pool);
     mclmc->noise = bnn_pool_doubles(pool, dimension);
 }
@@ -60,11 +67,9 @@ static double integrate(bnn_dynamics *dynamics) {
     bnn_point *point = &dynamics->current;
     const bnn_metric *metric = &dynamics->metric;
     double step = dynamics->step_size, error = point->log_density;
-    error += turn_and_drift(metric, point, OUTER_SHARE * step, step / 2);
-    bnn_density_at(dynamics->density, point->position, point->gradient);
-    error += turn_and_drift(metric, point, (1 - 2 * OUTER_SHARE) * step, step / 2);
+    error += turn_and_drift(metric, point, step / 2, step);
     point->log_density = bnn_density_at(dynamics->density, point->position, point->gradient);
-    return error + turn_and_drift(metric, point, OUTER_SHARE * step, 0) - point->log_density;
+    return error + turn_and_drift(metric, point, step / 2, 0) - point->log_density;
 }
 
 /* Keeps the share `memory` of the direction. The next turn restores its unit length. */
@@ -78,8 +83,9 @@ static void add_noise(bnn_mclmc *mclmc, bnn_dynamics *dynamics, double memory) {
 
 bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics) {
     bnn_transition report = {.acceptance = NAN};
-    double target = ENERGY_VARIANCE * (double)dynamics->dimension;
-    double steps_per_length = mclmc->length / dynamics->step_size;
+    double target = mclmc->tuning.energy_variance * (double)dynamics->dimension;
+    double limit = fmax(DIVERGENT_ERROR, DIVERGENT_RATIO * sqrt(target));
+    double steps_per_length = mclmc->tuning.length_in_spreads * mclmc->spread / dynamics->step_size;
     long dose = lround(fmax(1, fmin(steps_per_length / DOSES_PER_LENGTH, (double)mclmc->steps)));
     bnn_point_copy(&mclmc->start, &dynamics->current, dynamics->dimension);
     mclmc->energy_error = 0;
@@ -88,15 +94,15 @@ bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics) {
             double covered = fmin((double)dose, (double)(mclmc->steps - report.steps));
             add_noise(mclmc, dynamics, exp(-covered / steps_per_length));
         }
-        double error = integrate(dynamics), ratio = error * error / target;
-        if (!(ratio < DIVERGENT_RATIO)) {
+        double error = integrate(dynamics);
+        if (!(fabs(error) < limit)) {
             bnn_point_swap(&dynamics->current, &mclmc->start);
             add_noise(mclmc, dynamics, 0);
             mclmc->energy_error = INFINITY;
             report.divergences = 1;
             break;
         }
-        mclmc->energy_error += ratio / (double)mclmc->steps;
+        mclmc->energy_error += error * error / target / (double)mclmc->steps;
     }
     report.energy = -dynamics->current.log_density;
     return report;

@@ -10,15 +10,24 @@
 #include "infer/transition.h"
 
 typedef struct {
-    long steps;          /* of the integrator in a transition; each takes two gradients */
-    double length;       /* the distance over which the direction decorrelates */
+    double energy_variance;   /* the target */
+    double length_in_spreads; /* the distance over which the direction decorrelates */
+    double tracking_rate;     /* at which the step size goes on adapting after warm-up */
+} bnn_mclmc_tuning;
+
+extern const bnn_mclmc_tuning bnn_mclmc_for_formulas, bnn_mclmc_for_networks;
+
+typedef struct {
+    bnn_mclmc_tuning tuning;
+    long steps;          /* in a transition */
+    double spread;       /* of the draws about their mean, in whitened coordinates */
     double energy_error; /* the last transition's mean square, as a multiple of the target */
     bnn_point start;
     double *noise;
 } bnn_mclmc;
 
-/* The dimension is at least 2. */
-void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long gradients, bnn_pool *pool);
+/* The dimension is at least 2. The tuning starts as that for formulas. */
+void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long steps, bnn_pool *pool);
 /* A transition that diverges is undone, and the direction is drawn anew. */
 bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics);
 /* The step size that is `rate` of the way, in logarithms, to meeting the target. */

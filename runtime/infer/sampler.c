@@ -117,7 +117,7 @@ static void adapt_step_size(bnn_sampler *sampler, double acceptance) {
 
 static void close_window(bnn_sampler *sampler) {
     double spread = bnn_metric_update(&sampler->dynamics.metric);
-    if (spread > 0) sampler->mclmc.length = spread;
+    if (spread > 0) sampler->mclmc.spread = spread;
     sampler->window_end = next_window_end(sampler);
     restart_step_size(sampler);
 }
@@ -152,7 +152,12 @@ bnn_transition bnn_sampler_step(bnn_sampler *sampler) {
     if (dynamics->dimension > 0) report = move(sampler, warming_up);
     report.log_density = dynamics->current.log_density;
     report.step_size = dynamics->step_size;
-    if (warming_up && dynamics->dimension > 0) adapt(sampler, report.acceptance);
+    if (warming_up && dynamics->dimension > 0) {
+        adapt(sampler, report.acceptance);
+    } else if (sampler->settings.method == BNN_METHOD_MCLMC) {
+        dynamics->step_size = bnn_mclmc_better_step(&sampler->mclmc, dynamics->step_size,
+                                                    sampler->mclmc.tuning.tracking_rate);
+    }
     return report;
 }
 
@@ -168,7 +173,7 @@ void bnn_sampler_archive(bnn_sampler *sampler, bnn_archive *archive) {
     double *numbers[] = {&dynamics->current.log_density,   &dynamics->step_size,
                          &sampler->average.count,          &sampler->average.center,
                          &sampler->average.mean_shortfall, &sampler->average.mean_log_step,
-                         &sampler->hmc.turning_time,       &sampler->mclmc.length};
+                         &sampler->hmc.turning_time,       &sampler->mclmc.spread};
     for (size_t i = 0; i < BNN_COUNT(numbers); i++) bnn_archive_doubles(archive, numbers[i], 1);
     bnn_archive_words(archive, &sampler->transitions, 1);
     bnn_archive_words(archive, &sampler->window_end, 1);

@@ -1,7 +1,7 @@
 /* NUTS, HMC or MCLMC on any density, with the warm-up that tunes it.
  *
  * Warm-up estimates the metric in windows that double in length, and keeps its last part for the
- * step size alone. Nothing adapts afterwards. */
+ * step size alone. NUTS and HMC adapt nothing afterwards. */
 #ifndef BNN_INFER_SAMPLER_H
 #define BNN_INFER_SAMPLER_H
 
