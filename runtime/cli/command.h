@@ -77,7 +77,7 @@ struct bnn_command {
     const char *name;
     /* "MODEL [DATA]" or "MODEL... DATA". The number of operands is checked against this. */
     const char *operands;
-    const char *summary;     /* one line */
+    const char *summary;     /* one line, without a full stop */
     const char *description; /* a paragraph, or NULL */
     const char *example;     /* what follows the command's name, or NULL */
     size_t options_size;

@@ -66,7 +66,7 @@ static void print_entry(const char *term, const char *text, int indent) {
 
 void bnn_print_command_help(bnn_pool *pool, const bnn_host *host, const bnn_command *command) {
     printf("Usage: %s %s\n\n", host->program, bnn_command_synopsis(pool, host, command));
-    print_wrapped(command->summary, 0);
+    printf("%s.\n", command->summary);
     if (command->description) {
         putchar('\n');
         print_wrapped(command->description, 0);

@@ -1,0 +1,223 @@
+/* The `fit` and `resume` commands. */
+#include "store/fit.h"
+#include "cli/commands.h"
+#include "cli/driver.h"
+#include "cli/inference_options.h"
+#include "cli/interrupt.h"
+#include "cli/options.h"
+#include "cli/summary.h"
+
+#include <string.h>
+
+/* What both commands take. */
+typedef struct {
+    bool json, all;
+    double checkpoint_seconds;
+    size_t threads;
+} run_options;
+
+typedef struct {
+    run_options run;
+    const char *output;
+    bool force;
+    bnn_pairs constants;
+    bnn_read_flags read;
+    bnn_settings settings;
+} fit_options;
+
+typedef struct {
+    run_options run;
+    long draws;
+    double time_limit;
+} resume_options;
+
+static bnn_driver start_driver(const bnn_call *call, const run_options *options, bnn_notes *shown) {
+    bnn_catch_interrupts();
+    return (bnn_driver){.host = call->host,
+                        .threads = options->threads,
+                        .checkpoint_seconds = options->checkpoint_seconds,
+                        .progress = bnn_progress_start("starting", 1),
+                        .shown_warnings = shown};
+}
+
+static void stop_driver(const bnn_driver *driver) {
+    bnn_progress_finish(driver->progress);
+    bnn_release_interrupts();
+}
+
+static bool has_note(const bnn_notes *notes, const char *text) {
+    for (size_t i = 0; i < notes->count; i++) {
+        if (strcmp(notes->items[i], text) == 0) return true;
+    }
+    return false;
+}
+
+/* The summary lists every warning of the fit, but some were on the screen before it ran. */
+static void drop_shown_warnings(bnn_notes *warnings, const bnn_notes *shown) {
+    bnn_notes rest = {0};
+    for (size_t i = 0; i < warnings->count; i++) {
+        if (!has_note(shown, warnings->items[i])) bnn_note(&rest, "%s", warnings->items[i]);
+    }
+    bnn_notes_free(warnings);
+    *warnings = rest;
+}
+
+static bool print_saved_summary(bnn_call *call, const char *path, const run_options *options,
+                                bnn_error *error) {
+    bnn_fit fit;
+    bool printed =
+        bnn_fit_open(call->host, path, &fit, &call->warnings, error) &&
+        bnn_print_summary(call, &fit, options->json, options->all, options->threads, error);
+    bnn_fit_close(&fit);
+    return printed;
+}
+
+static bool fit_table(bnn_call *call, const bnn_source *source, const bnn_column_request *columns,
+                      bnn_folder *folder, bnn_notes *shown, bnn_error *error) {
+    const fit_options *options = call->options;
+    bnn_read_options read;
+    bnn_table table = {0};
+    bool done = bnn_read_options_from(&options->read, NULL, &call->pool, &read, error) &&
+                bnn_table_read(call->operands[call->operand_count - 1], columns, &read, &table,
+                               &call->warnings, error);
+    if (done) {
+        bnn_driver driver = start_driver(call, &options->run, shown);
+        bnn_fit_request request = {.source = source,
+                                   .table = &table,
+                                   .read = &read,
+                                   .warnings = &call->warnings,
+                                   .settings = options->settings};
+        done = bnn_drive_fit(&driver, &request, folder, error);
+        stop_driver(&driver);
+    }
+    bnn_table_free(&table);
+    return done;
+}
+
+static bool run_fit(bnn_call *call, bnn_error *error) {
+    const fit_options *options = call->options;
+    bnn_source source;
+    bnn_column_request columns;
+    bnn_folder folder = {0};
+    bnn_notes shown = {0};
+    /* The folder stays locked for the summary, so that it is of this run and no later one. */
+    bool done = bnn_call_source(call, call->operands[0], options->constants, &source, error) &&
+                call->host->request_columns(call->host, &source, &call->pool, &columns, error) &&
+                bnn_folder_claim(options->output, options->force, &folder, error) &&
+                fit_table(call, &source, &columns, &folder, &shown, error) &&
+                print_saved_summary(call, options->output, &options->run, error);
+    bnn_folder_release(&folder);
+    drop_shown_warnings(&call->warnings, &shown);
+    bnn_notes_free(&shown);
+    return done;
+}
+
+static bool run_resume(bnn_call *call, bnn_error *error) {
+    const resume_options *options = call->options;
+    const char *path = call->operands[0];
+    bnn_notes shown = {0};
+    bnn_driver driver = start_driver(call, &options->run, &shown);
+    bool done = bnn_drive_resume(&driver, path, options->draws, options->time_limit, error);
+    stop_driver(&driver);
+    done = done && print_saved_summary(call, path, &options->run, error);
+    drop_shown_warnings(&call->warnings, &shown);
+    bnn_notes_free(&shown);
+    return done;
+}
+
+static const bnn_option run_option_list[] = {
+    {.name = "json",
+     .kind = BNN_OPTION_FLAG,
+     .offset = offsetof(run_options, json),
+     .help = "Print the summary as JSON."},
+    {.name = "all",
+     .kind = BNN_OPTION_FLAG,
+     .offset = offsetof(run_options, all),
+     .help = "List weights and biases in the summary too."},
+    {.name = "checkpoint",
+     .kind = BNN_OPTION_NUMBER,
+     .offset = offsetof(run_options, checkpoint_seconds),
+     .argument = "SECONDS",
+     .help = "The time between a chain's checkpoints, which is the most that a crash can cost. "
+             "Default: 2, or more where saving would take 1% of the run."},
+};
+static const bnn_option_group run_group = {"Options", run_option_list, BNN_COUNT(run_option_list)};
+
+static const bnn_option fit_option_list[] = {
+    {.name = "output",
+     .letter = 'o',
+     .kind = BNN_OPTION_PATH,
+     .offset = offsetof(fit_options, output),
+     .argument = "FIT",
+     .required = true,
+     .help = "The folder to save the fit in."},
+    {.name = "force",
+     .kind = BNN_OPTION_FLAG,
+     .offset = offsetof(fit_options, force),
+     .help = "Replace an existing fit, which stays usable until the new one is whole. Nothing but "
+             "a fit is ever replaced."},
+};
+static const bnn_option_group fit_group = {"Options", fit_option_list, BNN_COUNT(fit_option_list)};
+
+static void set_fit_defaults(void *options) {
+    ((fit_options *)options)->settings = bnn_settings_unset();
+}
+
+const bnn_command bnn_fit_command = {
+    .name = "fit",
+    .operands = "MODEL DATA",
+    .summary = "Fit a model to a table, save the fit and print its summary",
+    .description = "DATA is a CSV file, or - for standard input. Draws are saved as they are made, "
+                   "so 'resume' can finish a run that is interrupted.",
+    .example = "models/mlp.bnn houses.csv --column y=price --set width=20 -o fit",
+    .options_size = sizeof(fit_options),
+    .set_defaults = set_fit_defaults,
+    .groups = {{&fit_group, 0},
+               {&bnn_set_group, offsetof(fit_options, constants)},
+               {&run_group, offsetof(fit_options, run)},
+               {&bnn_threads_group, offsetof(fit_options, run.threads)},
+               {&bnn_read_group, offsetof(fit_options, read)},
+               {&bnn_method_group, offsetof(fit_options, settings)},
+               {&bnn_inference_group, offsetof(fit_options, settings)},
+               {&bnn_sampler_group, offsetof(fit_options, settings)},
+               {&bnn_optimiser_group, offsetof(fit_options, settings)}},
+    .run = run_fit,
+};
+
+static const bnn_option resume_option_list[] = {
+    {.name = "draws",
+     .kind = BNN_OPTION_COUNT,
+     .offset = offsetof(resume_options, draws),
+     .argument = "N",
+     .minimum = 1,
+     .maximum = BNN_MOST_DRAWS,
+     .help = "Go on until each chain has this many draws in all, with no time limit unless one is "
+             "given again."},
+    {.name = "time-limit",
+     .kind = BNN_OPTION_NUMBER,
+     .offset = offsetof(resume_options, time_limit),
+     .argument = "SECONDS",
+     .help = "Stop after this much more time, and keep what there is. Default: what is left of the "
+             "fit's own limit."},
+};
+static const bnn_option_group resume_group = {"Options", resume_option_list,
+                                              BNN_COUNT(resume_option_list)};
+
+static void set_resume_defaults(void *options) {
+    *(resume_options *)options = (resume_options){.draws = BNN_UNSET, .time_limit = BNN_UNSET};
+}
+
+const bnn_command bnn_resume_fit_command = {
+    .name = "resume",
+    .operands = "FIT",
+    .summary = "Finish an interrupted fit, or extend one with --draws",
+    .description = "The draws are exactly those of an uninterrupted run on the same processor. "
+                   "The fit holds its model and rows, so no other file is needed.",
+    .example = "fit --draws 4000",
+    .options_size = sizeof(resume_options),
+    .set_defaults = set_resume_defaults,
+    .groups = {{&resume_group, 0},
+               {&run_group, offsetof(resume_options, run)},
+               {&bnn_threads_group, offsetof(resume_options, run.threads)}},
+    .run = run_resume,
+};
