@@ -25,9 +25,12 @@ bool bnn_reader_open(const char *path, const bnn_reader_request *request,
 /* In all batches together; at least 1. */
 size_t bnn_reader_rows(const bnn_reader *reader);
 /* Frees `batch`, which is zeroed or an earlier batch, and fills it with the next rows, at most
- * `limit`. It has none at the end of the file, where warnings are added for dropped rows and for
+ * `limit`. It has none at the end of the file. The last rows bring any warning of
  * unseen levels. A batch borrows its columns from the reader; free it with bnn_table_free. */
 bool bnn_reader_next(bnn_reader *reader, size_t limit, bnn_table *batch, bnn_error *error);
+/* Gives a batch of all the rows its own columns, with the levels that were collected sorted, so
+ * that it outlives the reader. */
+bool bnn_reader_detach(const bnn_reader *reader, bnn_table *batch, bnn_error *error);
 void bnn_reader_close(bnn_reader *reader); /* accepts NULL */
 
 #endif

@@ -39,6 +39,7 @@ typedef struct {
     bnn_column *columns;
     double **cells; /* cells[column][row]; a category's is its level's index, or -1 if unseen */
     size_t *lines;  /* where each row starts in the file */
+    const size_t *fields; /* which cell of the file's rows each column is, from 1; may be NULL */
     /* The rest are NULL unless asked for. */
     double *keys;       /* per row: its group's index, or a number that sorts it */
     bool *missing;      /* per row: kept although it lacks a cell, which is NaN */
@@ -53,6 +54,8 @@ bool bnn_table_read(const char *path, const bnn_column_request *request,
  * stay the same. Kept text is not copied. */
 bool bnn_table_select(const bnn_table *source, const size_t *rows, size_t count, bnn_table *table,
                       bnn_error *error);
+/* Gives a table zeroed cells and lines in its pool. False if memory runs out. */
+bool bnn_table_allocate(bnn_table *table, size_t rows, size_t column_count);
 void bnn_table_free(bnn_table *table); /* accepts a zeroed table */
 
 #endif

@@ -1,0 +1,29 @@
+/* Finds a table's header and delimiter, and which field holds each column that is wanted. */
+#ifndef BNN_TABLE_HEADER_H
+#define BNN_TABLE_HEADER_H
+
+#include "table/reader.h"
+#include "table/records.h"
+
+typedef struct {
+    char delimiter;
+    bnn_place body;     /* the line after the header */
+    size_t line;        /* of the header */
+    size_t width;       /* its fields */
+    size_t named_width; /* up to the last that has a name */
+    const char **names; /* per field */
+
+    /* The request's columns and then those of `*`, whose kinds are still open. */
+    size_t column_count, requested_count;
+    bnn_column *columns;
+    size_t *fields; /* per column; BNN_ABSENT for one that is not read */
+    size_t *keep_fields;
+    size_t key_field; /* or BNN_ABSENT */
+} bnn_header;
+
+/* Searches from the records' current place. All that the header holds is in the pool. */
+bool bnn_header_find(bnn_records *records, const bnn_reader_request *request,
+                     const bnn_read_options *options, bnn_pool *pool, bnn_header *header,
+                     bnn_notes *warnings, bnn_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* The levels of one category: fixed in advance, or collected from the cells. */
+#ifndef BNN_TABLE_LEVELS_H
+#define BNN_TABLE_LEVELS_H
+
+#include "bnn/model.h"
+#include "core/pool.h"
+#include "table/labels.h"
+
+enum { BNN_MAX_LEVELS = 100000 };
+
+/* Zero-initialise it to collect levels. */
+typedef struct {
+    bnn_labels labels;
+    bool fixed;
+    /* The cells that had none of the fixed levels. */
+    size_t unseen_count, unseen_line;
+    const char *unseen_text;
+} bnn_levels;
+
+/* Fixes the levels, if the column lists any. */
+bool bnn_levels_fix(bnn_levels *levels, const bnn_column *column, bnn_error *error);
+/* The index of a cell's level, or -1 if it is not among fixed ones. False without memory. */
+bool bnn_levels_index(bnn_levels *levels, const char *text, char decimal, double *index);
+/* Gives the column the collected levels, sorted and in the pool, and renumbers the cells. */
+bool bnn_levels_sort(const bnn_levels *levels, bnn_pool *pool, bnn_column *column, double *cells,
+                     size_t rows);
+
+#endif

@@ -1,0 +1,280 @@
+/* The second pass over a table: turns the cells that the survey accepted into numbers. */
+#include "table/reader.h"
+
+#include "table/cell.h"
+#include "table/input.h"
+#include "table/levels.h"
+#include "table/survey.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A column of `*` with more levels than this is an identifier if most cells are unique. */
+enum { FEW_LEVELS = 5 };
+
+struct bnn_reader {
+    bnn_pool pool;
+    const bnn_reader_request *request;
+    const bnn_read_options *options;
+    bnn_notes *warnings;
+    FILE *file;
+    bnn_records records;
+    bnn_header header;
+    bnn_survey survey;
+    bnn_levels *levels; /* per column */
+    bnn_levels groups;
+    size_t rows, delivered;
+};
+
+static bool lacks_label(const bnn_reader *reader, const bnn_column *column, size_t f) {
+    const bnn_field *field = &reader->records.fields[f];
+    if (!field->length) return true;
+    return !field->quoted && bnn_cell_is_na(field->text) &&
+           !bnn_survey_na_is_level(&reader->survey, column, f, field->text);
+}
+
+static bool lacks_value(const bnn_reader *reader, const bnn_column *column, size_t f) {
+    const bnn_field *field = &reader->records.fields[f];
+    if (column->is_category) return lacks_label(reader, column, f);
+    return !field->length || bnn_cell_is_na(field->text);
+}
+
+/* The first field of the current record that is read and has no value, or BNN_ABSENT. */
+static size_t missing_field(const bnn_reader *reader) {
+    const bnn_header *header = &reader->header;
+    if (!reader->survey.any_missing) return BNN_ABSENT;
+    for (size_t c = 0; c < header->column_count; c++) {
+        size_t f = header->fields[c];
+        if (f != BNN_ABSENT && lacks_value(reader, &header->columns[c], f)) return f;
+    }
+    bnn_column key = {.is_category = !reader->options->key_is_order};
+    bool lacks_key =
+        header->key_field != BNN_ABSENT && lacks_value(reader, &key, header->key_field);
+    return lacks_key ? header->key_field : BNN_ABSENT;
+}
+
+static bool fail_changed(const bnn_reader *reader, bnn_error *error) {
+    return bnn_fail(error, "'%s' changed while it was being read", reader->records.name);
+}
+
+static bool next_record(bnn_reader *reader, bnn_error *error) {
+    return bnn_records_next(&reader->records, error) &&
+           (reader->records.count >= reader->header.named_width || fail_changed(reader, error));
+}
+
+static bool count_complete_rows(bnn_reader *reader, bnn_error *error) {
+    const bnn_header *header = &reader->header;
+    size_t *gaps = bnn_pool_alloc(&reader->pool, header->width, sizeof *gaps);
+    size_t dropped = 0, first_line = 0, worst = 0, rows = reader->survey.rows;
+    if (!gaps) return bnn_fail_memory(error);
+    bnn_records_seek(&reader->records, header->body, header->delimiter);
+    for (size_t row = 0; row < rows; row++) {
+        if (!next_record(reader, error)) return false;
+        size_t f = missing_field(reader);
+        if (f == BNN_ABSENT) continue;
+        if (dropped++ == 0) first_line = reader->records.line;
+        if (++gaps[f] > gaps[worst]) worst = f;
+    }
+    const char *name = bnn_cell_excerpt(&reader->pool, header->names[worst]);
+    bool marks = reader->request->mark_missing;
+    if (!marks && dropped == rows) {
+        return bnn_fail_at(error, reader->records.name, first_line, 0,
+                           "no rows are left: every one lacks a value, most often in column '%s'",
+                           name);
+    }
+    if (!marks) reader->rows -= dropped;
+    bnn_note(reader->warnings,
+             "%s %zu of the %zu rows of %s for missing values, most often in column '%s'; the "
+             "first is on line %zu",
+             marks ? "NA is predicted in" : "dropped", dropped, rows, reader->records.name, name,
+             first_line);
+    return true;
+}
+
+static bool start_reading(bnn_reader *reader, const char *path, bnn_error *error) {
+    bnn_header *header = &reader->header;
+    bnn_records *records = &reader->records;
+    if (!bnn_input_open(path, reader->options->encoding, &reader->file, error) ||
+        !bnn_records_start(records, reader->file, bnn_input_name(path), error) ||
+        !bnn_header_find(records, reader->request, reader->options, &reader->pool, header,
+                         reader->warnings, error) ||
+        !bnn_survey_rows(records, header, reader->request, reader->options, &reader->pool,
+                         &reader->survey, reader->warnings, error)) {
+        return false;
+    }
+    reader->rows = reader->survey.rows;
+    if (reader->survey.any_missing && !count_complete_rows(reader, error)) return false;
+    reader->levels = bnn_pool_alloc(&reader->pool, header->column_count, sizeof *reader->levels);
+    if (!reader->levels) return bnn_fail_memory(error);
+    for (size_t c = 0; c < header->column_count; c++) {
+        if (!bnn_levels_fix(&reader->levels[c], &header->columns[c], error)) return false;
+    }
+    bnn_records_seek(records, header->body, header->delimiter);
+    return true;
+}
+
+bool bnn_reader_open(const char *path, const bnn_reader_request *request,
+                     const bnn_read_options *options, bnn_reader **reader, bnn_notes *warnings,
+                     bnn_error *error) {
+    *reader = calloc(1, sizeof **reader);
+    if (!*reader) return bnn_fail_memory(error);
+    (*reader)->request = request;
+    (*reader)->options = options;
+    (*reader)->warnings = warnings;
+    if (start_reading(*reader, path, error)) return true;
+    bnn_reader_close(*reader);
+    *reader = NULL;
+    return false;
+}
+
+size_t bnn_reader_rows(const bnn_reader *reader) {
+    return reader->rows;
+}
+
+static bool check_level_count(bnn_reader *reader, size_t c, bnn_error *error) {
+    const bnn_header *header = &reader->header;
+    size_t count = reader->levels[c].labels.count, f = header->fields[c];
+    bool from_star = c >= header->requested_count;
+    bool unique = from_star && count > FEW_LEVELS && count > reader->rows / 2;
+    if (!unique && count <= BNN_MAX_LEVELS) return true;
+    const char *name = bnn_cell_excerpt(&reader->pool, header->names[f]);
+    const char *text = bnn_cell_excerpt(&reader->pool, reader->records.fields[f].text);
+    const char *cause = unique ? "labels that are mostly unique, so it cannot predict new rows"
+                               : "more levels than the limit of 100,000";
+    return bnn_fail_at(error, reader->records.name, reader->records.line, f + 1,
+                       "column '%s' ('%s' here) has %s%s%s%s", name, text, cause,
+                       from_star ? "\nhelp: leave it out with * except \"" : "",
+                       from_star ? name : "", from_star ? "\"" : "");
+}
+
+static bool read_cell(bnn_reader *reader, size_t c, double *value, bnn_error *error) {
+    const char *text = reader->records.fields[reader->header.fields[c]].text;
+    char decimal = reader->survey.decimal;
+    if (!reader->header.columns[c].is_category) {
+        return bnn_cell_number(text, decimal, value) || bnn_cell_boolean(text, value) ||
+               fail_changed(reader, error);
+    }
+    bnn_levels *levels = &reader->levels[c];
+    if (!bnn_levels_index(levels, text, decimal, value)) return bnn_fail_memory(error);
+    if (*value < 0 && levels->unseen_count++ == 0) {
+        levels->unseen_line = reader->records.line;
+        levels->unseen_text = bnn_cell_excerpt(&reader->pool, text);
+    }
+    return check_level_count(reader, c, error);
+}
+
+static bool read_key(bnn_reader *reader, double *key, bnn_error *error) {
+    size_t f = reader->header.key_field;
+    const char *text = reader->records.fields[f].text;
+    char decimal = reader->survey.decimal;
+    if (!reader->options->key_is_order) {
+        return bnn_levels_index(&reader->groups, text, decimal, key) || bnn_fail_memory(error);
+    }
+    if (bnn_cell_number(text, decimal, key) || bnn_cell_date(text, key)) return true;
+    return bnn_fail_at(error, reader->records.name, reader->records.line, f + 1,
+                       "'%s' in column '%s' cannot order the rows; write a number, or a date such "
+                       "as 2024-01-31",
+                       bnn_cell_excerpt(&reader->pool, text), reader->options->key_column);
+}
+
+static bool read_row(bnn_reader *reader, bnn_table *batch, size_t row, bool missing,
+                     bnn_error *error) {
+    const bnn_header *header = &reader->header;
+    batch->lines[row] = reader->records.line;
+    if (missing) batch->missing[row] = true;
+    for (size_t c = 0; c < header->column_count; c++) {
+        size_t f = header->fields[c];
+        if (f == BNN_ABSENT || (missing && lacks_value(reader, &header->columns[c], f))) {
+            batch->cells[c][row] = NAN;
+        } else if (!read_cell(reader, c, &batch->cells[c][row], error)) {
+            return false;
+        }
+    }
+    for (size_t k = 0; k < reader->request->keep_count; k++) {
+        const bnn_field *field = &reader->records.fields[header->keep_fields[k]];
+        batch->kept[k][row] = bnn_pool_copy(&batch->pool, field->text, field->length + 1, 1);
+    }
+    if (batch->pool.failed) return bnn_fail_memory(error);
+    return !batch->keys || missing || read_key(reader, &batch->keys[row], error);
+}
+
+static bool allocate_batch(const bnn_reader *reader, size_t rows, bnn_table *batch) {
+    const bnn_reader_request *request = reader->request;
+    bnn_pool *pool = &batch->pool;
+    batch->path = reader->records.name;
+    batch->columns = reader->header.columns;
+    if (!bnn_table_allocate(batch, rows, reader->header.column_count)) return false;
+    size_t *fields = bnn_pool_alloc(pool, batch->column_count, sizeof *fields);
+    for (size_t c = 0; fields && c < batch->column_count; c++) {
+        if (reader->header.fields[c] != BNN_ABSENT) fields[c] = reader->header.fields[c] + 1;
+    }
+    batch->fields = fields;
+    if (reader->options->key_column) batch->keys = bnn_pool_doubles(pool, rows);
+    if (request->mark_missing) batch->missing = bnn_pool_alloc(pool, rows, sizeof(bool));
+    if (request->keep_count)
+        batch->kept = bnn_pool_alloc(pool, request->keep_count, sizeof(void *));
+    for (size_t k = 0; k < request->keep_count && !pool->failed; k++) {
+        batch->kept[k] = bnn_pool_alloc(pool, rows, sizeof *batch->kept[k]);
+    }
+    return !pool->failed;
+}
+
+static void warn_of_unseen_levels(const bnn_reader *reader) {
+    for (size_t c = 0; c < reader->header.column_count; c++) {
+        const bnn_levels *levels = &reader->levels[c];
+        if (!levels->unseen_count) continue;
+        bnn_note(reader->warnings,
+                 "%s:%zu: column '%s' has a level that the model does not know, '%s'; such levels "
+                 "are in %zu row%s",
+                 reader->records.name, levels->unseen_line, reader->header.columns[c].name,
+                 levels->unseen_text, levels->unseen_count, levels->unseen_count == 1 ? "" : "s");
+    }
+}
+
+bool bnn_reader_next(bnn_reader *reader, size_t limit, bnn_table *batch, bnn_error *error) {
+    size_t left = reader->rows - reader->delivered, rows = left < limit ? left : limit;
+    bnn_table_free(batch);
+    if (!allocate_batch(reader, rows, batch)) return bnn_fail_memory(error);
+    for (size_t row = 0; row < rows;) {
+        if (!next_record(reader, error)) return false;
+        bool missing = missing_field(reader) != BNN_ABSENT;
+        if (missing && !batch->missing) continue;
+        if (!read_row(reader, batch, row++, missing, error)) return false;
+    }
+    reader->delivered += rows;
+    if (rows == left) warn_of_unseen_levels(reader);
+    return true;
+}
+
+bool bnn_reader_detach(const bnn_reader *reader, bnn_table *batch, bnn_error *error) {
+    bnn_pool *pool = &batch->pool;
+    batch->path = bnn_pool_format(pool, "%s", batch->path);
+    batch->columns = bnn_pool_copy(pool, batch->columns, batch->column_count, sizeof(bnn_column));
+    for (size_t c = 0; c < batch->column_count && !pool->failed; c++) {
+        bnn_column *column = &batch->columns[c];
+        column->name = bnn_pool_format(pool, "%s", column->name);
+        if (reader->levels[c].fixed) {
+            const char **levels = bnn_pool_alloc(pool, column->level_count, sizeof *levels);
+            for (size_t i = 0; levels && i < column->level_count; i++) {
+                levels[i] = bnn_pool_format(pool, "%s", column->levels[i]);
+            }
+            column->levels = levels;
+        } else if (column->is_category && !bnn_levels_sort(&reader->levels[c], pool, column,
+                                                           batch->cells[c], batch->rows)) {
+            return bnn_fail_memory(error);
+        }
+    }
+    return !pool->failed || bnn_fail_memory(error);
+}
+
+void bnn_reader_close(bnn_reader *reader) {
+    if (!reader) return;
+    for (size_t c = 0; reader->levels && c < reader->header.column_count; c++) {
+        bnn_labels_free(&reader->levels[c].labels);
+    }
+    bnn_labels_free(&reader->groups.labels);
+    bnn_records_free(&reader->records);
+    if (reader->file) fclose(reader->file);
+    bnn_pool_free(&reader->pool);
+    free(reader);
+}

@@ -1,0 +1,319 @@
+#include "table/survey.h"
+
+#include "table/cell.h"
+#include "table/labels.h"
+
+#include <string.h>
+
+/* Sets of cell kinds. */
+#define KIND(name) (1U << BNN_CELL_##name)
+#define NUMBERS (KIND(WHOLE) | KIND(POINT) | KIND(COMMA) | KIND(EITHER_POINT) | KIND(EITHER_COMMA))
+#define WORDS (KIND(QUANTITY) | KIND(TEXT))
+#define GAPS (KIND(EMPTY) | KIND(NA) | KIND(QUOTED_NA))
+
+/* The first cell of some kind. Its line is 0 if there is none. */
+typedef struct {
+    size_t line, field;
+    const char *text;
+} sample;
+
+typedef struct {
+    size_t counts[BNN_CELL_KINDS];
+    sample first[BNN_CELL_KINDS];
+    const bnn_column *category; /* a requested column that reads the field as labels */
+    sample unlisted_na;         /* the first bare NA that is not among its levels */
+    bool numeric;               /* it is read as numbers */
+    bool skipped;               /* nothing reads it, and it says nothing of the decimal mark */
+    bool read;
+} field_survey;
+
+typedef struct {
+    bnn_records *records;
+    bnn_header *header;
+    const bnn_read_options *options;
+    bnn_survey *survey;
+    field_survey *fields;
+    size_t first_width; /* of the first row */
+    sample total;       /* the last row that is labelled as a total */
+    size_t total_count;
+    bnn_pool pool;
+    bnn_error *error;
+} surveyor;
+
+#define fail_at_cell(s, cell, ...) \
+    bnn_fail_at((s)->error, (s)->records->name, (cell).line, (cell).field + 1, __VA_ARGS__)
+
+static const char *name_of(surveyor *s, sample cell) {
+    return bnn_cell_excerpt(&s->pool, s->header->names[cell.field]);
+}
+
+static sample earlier(sample a, sample b) {
+    if (!a.line || !b.line) return a.line ? a : b;
+    return b.line < a.line || (b.line == a.line && b.field < a.field) ? b : a;
+}
+
+static sample first_of(const field_survey *field, unsigned kinds) {
+    sample first = {0};
+    for (unsigned kind = 0; kind < BNN_CELL_KINDS; kind++) {
+        if (kinds >> kind & 1) first = earlier(first, field->first[kind]);
+    }
+    return first;
+}
+
+static size_t count_of(const field_survey *field, unsigned kinds) {
+    size_t count = 0;
+    for (unsigned kind = 0; kind < BNN_CELL_KINDS; kind++) {
+        if (kinds >> kind & 1) count += field->counts[kind];
+    }
+    return count;
+}
+
+static sample sample_here(surveyor *s, size_t field) {
+    const char *text = bnn_cell_excerpt(&s->pool, s->records->fields[field].text);
+    return (sample){s->records->line, field, text};
+}
+
+static bool is_listed(const bnn_column *column, const char *text) {
+    for (size_t i = 0; i < column->level_count; i++) {
+        if (strcmp(column->levels[i], text) == 0) return true;
+    }
+    return false;
+}
+
+bool bnn_survey_na_is_level(const bnn_survey *survey, const bnn_column *column, size_t field,
+                            const char *text) {
+    return !survey->quotes_na[field] && is_listed(column, text);
+}
+
+/* Empty cells past the header are fine if the first row has them too. In one row alone they are
+ * more likely a cell that a stray delimiter has split. */
+static bool check_width(surveyor *s) {
+    const bnn_records *records = s->records;
+    const bnn_header *header = s->header;
+    if (!s->first_width) s->first_width = records->count;
+    bool is_long = records->count > header->width && records->count > s->first_width;
+    for (size_t f = header->width; f < records->count; f++)
+        is_long |= records->fields[f].length > 0;
+    if (!is_long && records->count >= header->named_width) return true;
+    size_t expected = is_long ? header->width : header->named_width;
+    return bnn_fail_at(
+        s->error, records->name, records->line, (is_long ? expected : records->count) + 1,
+        "this row has %zu cell%s, but the header on line %zu has %zu%s", records->count,
+        records->count == 1 ? "" : "s", header->line, expected,
+        is_long && header->delimiter == ',' ? "; a cell with a comma in it needs quotes around it"
+                                            : "");
+}
+
+static void notice_total(surveyor *s) {
+    static const char *const words[] = {"total", "totals", "total:", "grand total",
+                                        "sum",   "mean",   "average"};
+    size_t f = 0;
+    while (!s->records->fields[f].length) f++;
+    const char *text = s->records->fields[f].text;
+    if (*text < 'A' || f >= s->header->width) return;
+    for (size_t i = 0; i < BNN_COUNT(words); i++) {
+        if (strcasecmp(text, words[i]) != 0) continue;
+        s->total = (sample){s->records->line, f, words[i]};
+        s->total_count++;
+    }
+}
+
+static void survey_row(surveyor *s) {
+    const bnn_records *records = s->records;
+    size_t width = records->count < s->header->width ? records->count : s->header->width;
+    for (size_t f = 0; f < width; f++) {
+        field_survey *field = &s->fields[f];
+        if (field->skipped) continue;
+        bnn_cell_kind kind = bnn_cell_classify(&records->fields[f]);
+        if (field->counts[kind]++ == 0) {
+            field->first[kind] = sample_here(s, f);
+            field->skipped = !field->read && (WORDS >> kind & 1);
+        }
+        if (kind == BNN_CELL_NA && field->category && !field->unlisted_na.line &&
+            !is_listed(field->category, records->fields[f].text)) {
+            field->unlisted_na = sample_here(s, f);
+        }
+    }
+    notice_total(s);
+}
+
+static bool survey_body(surveyor *s, bnn_notes *warnings) {
+    bnn_records *records = s->records;
+    size_t last_line = 0;
+    bnn_records_seek(records, s->header->body, s->header->delimiter);
+    for (;; s->survey->rows++) {
+        if (!bnn_records_next(records, s->error)) return false;
+        if (!records->count) break;
+        if (!check_width(s)) return false;
+        survey_row(s);
+        last_line = records->line;
+    }
+    if (!s->survey->rows) {
+        return bnn_fail_at(s->error, records->name, s->header->line, 0,
+                           "there are no rows below this header");
+    }
+    if (s->total_count == 1 && s->total.line == last_line) {
+        bnn_note(warnings,
+                 "%s:%zu: the last row is labelled '%s' but is read as data; remove it "
+                 "if it sums up the others",
+                 records->name, last_line, s->total.text);
+    }
+    return true;
+}
+
+static bool settle_star_column(surveyor *s, bnn_column *column, field_survey *field) {
+    size_t numbers = count_of(field, NUMBERS), words = count_of(field, WORDS | KIND(BOOLEAN));
+    column->is_category = words > 0;
+    field->numeric |= words == 0;
+    sample cell = first_of(field, KIND(QUANTITY));
+    const char *cause = "is not a plain number, and does not look like a label";
+    if (numbers && words) {
+        bool mostly_numbers = numbers >= words;
+        cell = first_of(field, mostly_numbers ? WORDS | KIND(BOOLEAN) : NUMBERS);
+        cause = mostly_numbers ? "is not a number, unlike other cells of the column"
+                               : "is a number, unlike other cells of the column";
+    }
+    if (!cell.line) return true;
+    const char *name = name_of(s, cell);
+    return fail_at_cell(s, cell,
+                        "'%s' in column '%s' %s\nhelp: correct the column, leave it out with "
+                        "* except \"%s\", or read it as labels with category(\"%s\")",
+                        cell.text, name, cause, name, name);
+}
+
+static bool check_numbers(surveyor *s) {
+    sample bad = {0};
+    for (size_t f = 0; f < s->header->width; f++) {
+        const field_survey *field = &s->fields[f];
+        if (!field->numeric) continue;
+        /* TRUE and FALSE are 1 and 0, but only in a column of their own. */
+        bad = earlier(bad, first_of(field, WORDS | (count_of(field, NUMBERS) ? KIND(BOOLEAN) : 0)));
+    }
+    if (!bad.line) return true;
+    return fail_at_cell(s, bad, "'%s' in column '%s' is not a finite number", bad.text,
+                        name_of(s, bad));
+}
+
+/* The first cell of these kinds in the columns read as numbers, or in the others that hold only
+ * numbers. */
+static sample first_number(const surveyor *s, unsigned kinds, bool in_numeric) {
+    sample first = {0};
+    for (size_t f = 0; f < s->header->width; f++) {
+        const field_survey *field = &s->fields[f];
+        if (field->numeric != in_numeric || count_of(field, WORDS)) continue;
+        first = earlier(first, first_of(field, kinds));
+    }
+    return first;
+}
+
+static bool settle_decimal(surveyor *s) {
+    sample point = first_number(s, KIND(POINT), true), comma = first_number(s, KIND(COMMA), true);
+    char given = s->options->decimal;
+    if (given) {
+        sample bad = given == '.' ? comma : point;
+        s->survey->decimal = given;
+        return !bad.line ||
+               fail_at_cell(s, bad, "'%s' in column '%s' is not a number under --decimal %s",
+                            bad.text, name_of(s, bad), given == '.' ? "point" : "comma");
+    }
+    if (point.line && comma.line) {
+        sample first = earlier(point, comma), second = first.text == point.text ? comma : point;
+        return fail_at_cell(s, second,
+                            "'%s' in column '%s' and '%s' on line %zu have different decimal "
+                            "marks; correct one, since --decimal holds for the whole file",
+                            second.text, name_of(s, second), first.text, first.line);
+    }
+    if (!point.line && !comma.line) {
+        point = first_number(s, KIND(POINT), false);
+        comma = first_number(s, KIND(COMMA), false);
+    }
+    s->survey->decimal = comma.line && !point.line ? ',' : '.';
+    if (!point.line != !comma.line) return true;
+
+    /* Commas between cells speak for decimal points, as does a lone column. */
+    bool points_usual = s->header->delimiter == ',' || s->header->width == 1;
+    sample open =
+        first_number(s, KIND(EITHER_COMMA) | (points_usual ? 0 : KIND(EITHER_POINT)), true);
+    return !open.line ||
+           fail_at_cell(s, open,
+                        "'%s' in column '%s' may have a decimal mark or a thousands separator, and "
+                        "no other cell settles it\nhelp: give --decimal point or --decimal comma",
+                        open.text, name_of(s, open));
+}
+
+static sample first_missing(const surveyor *s, size_t f, bool is_category) {
+    const field_survey *field = &s->fields[f];
+    if (!is_category) return first_of(field, GAPS);
+    bool may_be_listed = field->category && !s->survey->quotes_na[f];
+    return earlier(first_of(field, KIND(EMPTY)),
+                   may_be_listed ? field->unlisted_na : first_of(field, KIND(NA)));
+}
+
+static bool check_missing(surveyor *s) {
+    const bnn_header *header = s->header;
+    sample first = {0};
+    for (size_t f = 0; f < header->width; f++) {
+        s->survey->quotes_na[f] = s->fields[f].counts[BNN_CELL_QUOTED_NA] > 0;
+    }
+    for (size_t c = 0; c < header->column_count; c++) {
+        if (header->fields[c] == BNN_ABSENT) continue;
+        first = earlier(first, first_missing(s, header->fields[c], header->columns[c].is_category));
+    }
+    if (header->key_field != BNN_ABSENT) {
+        unsigned gaps = s->options->key_is_order ? GAPS : KIND(EMPTY) | KIND(NA);
+        first = earlier(first, first_of(&s->fields[header->key_field], gaps));
+    }
+    s->survey->any_missing = first.line != 0;
+    if (!first.line || s->options->drop_missing) return true;
+    return fail_at_cell(s, first,
+                        "column '%s' has no value here%s%s%s\nhelp: fill it in, or give --missing "
+                        "drop to go on without such rows",
+                        name_of(s, first), *first.text ? " ('" : "", first.text,
+                        *first.text ? "')" : "");
+}
+
+static void mark_fields(surveyor *s) {
+    const bnn_header *header = s->header;
+    for (size_t c = 0; c < header->column_count; c++) {
+        if (header->fields[c] == BNN_ABSENT) continue;
+        field_survey *field = &s->fields[header->fields[c]];
+        field->read = true;
+        if (c >= header->requested_count) continue;
+        if (header->columns[c].is_category) {
+            field->category = &header->columns[c];
+        } else {
+            field->numeric = true;
+        }
+    }
+    if (header->key_field != BNN_ABSENT) s->fields[header->key_field].read = true;
+}
+
+static bool settle(surveyor *s, const bnn_reader_request *request, bnn_notes *warnings) {
+    bnn_header *header = s->header;
+    if (!check_numbers(s)) return false;
+    for (size_t c = header->requested_count; c < header->column_count; c++) {
+        if (!settle_star_column(s, &header->columns[c], &s->fields[header->fields[c]]))
+            return false;
+    }
+    /* An index comes first. Any other column without a name may be meant as an input. */
+    for (size_t f = 1; request->columns.star && f < header->width; f++) {
+        if (*header->names[f] || !first_of(&s->fields[f], ~GAPS).line) continue;
+        bnn_note(warnings, "column %zu of %s has values but no name, so * leaves it out", f + 1,
+                 s->records->name);
+        break;
+    }
+    return settle_decimal(s) && check_missing(s);
+}
+
+bool bnn_survey_rows(bnn_records *records, bnn_header *header, const bnn_reader_request *request,
+                     const bnn_read_options *options, bnn_pool *pool, bnn_survey *survey,
+                     bnn_notes *warnings, bnn_error *error) {
+    surveyor s = {records, header, options, survey, .error = error};
+    *survey = (bnn_survey){.quotes_na = bnn_pool_alloc(pool, header->width, sizeof(bool))};
+    s.fields = bnn_pool_alloc(&s.pool, header->width, sizeof *s.fields);
+    bool ok = (s.fields && survey->quotes_na) || bnn_fail_memory(error);
+    if (ok) mark_fields(&s);
+    ok = ok && survey_body(&s, warnings) && settle(&s, request, warnings);
+    bnn_pool_free(&s.pool);
+    return ok;
+}

@@ -1,0 +1,119 @@
+/* Whole tables in memory, and the warnings that need all of a column. */
+#include "table/table.h"
+
+#include "table/labels.h"
+#include "table/reader.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* With fewer rows, a real input may look like a counter by chance. */
+enum { COUNTER_IN_ORDER_ROWS = 4, COUNTER_SHUFFLED_ROWS = 20 };
+
+/* Counts up in ones, or is what sorting or splitting leaves of that: distinct whole numbers that
+ * fill at least half of their range. */
+static bool is_row_counter(const double *cells, size_t rows) {
+    double low = cells[0], high = cells[0];
+    bool in_order = true;
+    for (size_t row = 0; row < rows; row++) {
+        if (cells[row] != floor(cells[row])) return false;
+        in_order = in_order && cells[row] - cells[0] == (double)row;
+        low = fmin(low, cells[row]);
+        high = fmax(high, cells[row]);
+    }
+    if (in_order) return rows >= COUNTER_IN_ORDER_ROWS;
+    if (rows < COUNTER_SHUFFLED_ROWS || high - low >= 2 * (double)rows) return false;
+    bool *seen = calloc(2 * rows, sizeof *seen), distinct = seen != NULL;
+    for (size_t row = 0; row < rows && distinct; row++) {
+        size_t at = (size_t)(cells[row] - low);
+        distinct = !seen[at];
+        seen[at] = true;
+    }
+    free(seen);
+    return distinct;
+}
+
+static void warn_of_letter_case(const bnn_column *column, bnn_notes *warnings) {
+    bnn_labels folded = {0};
+    for (size_t i = 0; i < column->level_count; i++) {
+        char *text = bnn_label_normalize(column->levels[i], true);
+        size_t index = text ? bnn_labels_add(&folded, text) : BNN_ABSENT;
+        free(text);
+        if (index < i) {
+            bnn_note(warnings,
+                     "the levels '%s' and '%s' of column '%s' differ only in letter case or "
+                     "spacing, and are kept apart",
+                     column->levels[index], column->levels[i], column->name);
+        }
+        if (index != i) break;
+    }
+    bnn_labels_free(&folded);
+}
+
+static void warn_of_columns(const bnn_table *table, bnn_notes *warnings) {
+    enum { MOST_WARNINGS = 10 };
+    size_t before = warnings->count;
+    for (size_t c = 0; c < table->column_count && warnings->count < before + MOST_WARNINGS; c++) {
+        const bnn_column *column = &table->columns[c];
+        if (column->is_category) {
+            warn_of_letter_case(column, warnings);
+        } else if (column->from_star && is_row_counter(table->cells[c], table->rows)) {
+            bnn_note(warnings,
+                     "column '%s' looks like a row counter, and * takes it as an input; to leave "
+                     "it out, write * except \"%s\"",
+                     column->name, column->name);
+        }
+    }
+}
+
+bool bnn_table_read(const char *path, const bnn_column_request *request,
+                    const bnn_read_options *options, bnn_table *table, bnn_notes *warnings,
+                    bnn_error *error) {
+    bnn_reader_request whole = {.columns = *request};
+    bnn_reader *reader = NULL;
+    *table = (bnn_table){0};
+    bool ok = bnn_reader_open(path, &whole, options, &reader, warnings, error) &&
+              bnn_reader_next(reader, SIZE_MAX, table, error) &&
+              bnn_reader_detach(reader, table, error);
+    bnn_reader_close(reader);
+    if (!ok) bnn_table_free(table);
+    if (ok && warnings) warn_of_columns(table, warnings);
+    return ok;
+}
+
+bool bnn_table_allocate(bnn_table *table, size_t rows, size_t column_count) {
+    table->rows = rows;
+    table->column_count = column_count;
+    table->lines = bnn_pool_alloc(&table->pool, rows, sizeof *table->lines);
+    table->cells = bnn_pool_alloc(&table->pool, column_count, sizeof *table->cells);
+    for (size_t c = 0; c < column_count && !table->pool.failed; c++) {
+        table->cells[c] = bnn_pool_doubles(&table->pool, rows);
+    }
+    return !table->pool.failed;
+}
+
+bool bnn_table_select(const bnn_table *source, const size_t *rows, size_t count, bnn_table *table,
+                      bnn_error *error) {
+    *table =
+        (bnn_table){.path = source->path, .columns = source->columns, .fields = source->fields};
+    if (source->keys) table->keys = bnn_pool_doubles(&table->pool, count);
+    if (source->missing) table->missing = bnn_pool_alloc(&table->pool, count, sizeof(bool));
+    if (!bnn_table_allocate(table, count, source->column_count)) {
+        bnn_table_free(table);
+        return bnn_fail_memory(error);
+    }
+    for (size_t c = 0; c < source->column_count; c++) {
+        for (size_t i = 0; i < count; i++) table->cells[c][i] = source->cells[c][rows[i]];
+    }
+    for (size_t i = 0; i < count; i++) {
+        table->lines[i] = source->lines[rows[i]];
+        if (source->keys) table->keys[i] = source->keys[rows[i]];
+        if (source->missing) table->missing[i] = source->missing[rows[i]];
+    }
+    return true;
+}
+
+void bnn_table_free(bnn_table *table) {
+    bnn_pool_free(&table->pool);
+    *table = (bnn_table){0};
+}
