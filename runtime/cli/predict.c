@@ -132,6 +132,10 @@ static bool write_predictions(bnn_call *call, bnn_batches *batches, const bnn_ou
         }
         if (!bnn_output_check(file, error) || !bnn_batches_next(batches, error)) return false;
     }
+    if (batches->source_count == 1 && bnn_posterior_size(&batches->sources->fit.posterior) == 1) {
+        bnn_note(&call->warnings, "the fit is a point estimate, so its intervals reflect the noise "
+                                  "alone, and those of the mean have no width");
+    }
     if (writer.defused > 0) {
         bnn_note(
             &call->warnings,

@@ -5,6 +5,7 @@
 #include "stats/units.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_BLOCK_ROWS = 32, LINE_DOUBLES = BNN_ALIGNMENT / sizeof(double) };
 #define BUDGET_NUMBERS ((size_t)8 << 20) /* 64 MB, for all threads together */
@@ -233,4 +234,16 @@ void bnn_evaluator_run(bnn_evaluator *evaluator, const bnn_dataset *dataset, siz
 const double *bnn_evaluator_draws(const bnn_evaluator *evaluator, size_t row, size_t index) {
     size_t series = (row - evaluator->first) * evaluator->evaluation->count + index;
     return evaluator->draws + series * evaluator->pitch;
+}
+
+void bnn_evaluator_pick(bnn_evaluator *evaluator, size_t row, const size_t *picks,
+                        double *scratch) {
+    size_t count = evaluator->evaluation->count;
+    size_t size = bnn_posterior_size(evaluator->evaluation->posterior);
+    for (size_t k = 0; k < count; k++) {
+        double *series =
+            evaluator->draws + ((row - evaluator->first) * count + k) * evaluator->pitch;
+        memcpy(scratch, series, size * sizeof *series);
+        for (size_t d = 0; d < size; d++) series[d] = scratch[picks[d]];
+    }
 }

@@ -35,5 +35,7 @@ void bnn_evaluator_run(bnn_evaluator *evaluator, const bnn_dataset *dataset, siz
                        size_t rows);
 /* The draws of wanted[index], for a row of the dataset that the last run covered. */
 const double *bnn_evaluator_draws(const bnn_evaluator *evaluator, size_t row, size_t index);
+/* Replaces each of a row's series by its draws picks[0], picks[1], ... `scratch` holds a series. */
+void bnn_evaluator_pick(bnn_evaluator *evaluator, size_t row, const size_t *picks, double *scratch);
 
 #endif

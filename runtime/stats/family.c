@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define QUANTILE_TOLERANCE 1e-8
+#define LARGE_SHAPE 1000.0
 
 static const struct {
     const char *text;
@@ -183,7 +184,29 @@ bnn_tails bnn_tails_from(double log_tail, bool upper) {
     return upper ? (bnn_tails){other, log_tail} : (bnn_tails){log_tail, other};
 }
 
+/* Temme's uniform expansion (DLMF 8.12.3 to 8.12.12), to the term in 1 / shape. Near a large shape
+ * the series and the continued fraction both need about sqrt(shape) terms. */
+static bnn_tails large_gamma_tails(double shape, double x) {
+    double mu = (x - shape) / shape, eta = 0, c0 = 0, c1 = 0;
+    if (fabs(mu) < 0.01) { /* where the closed forms cancel */
+        double ratio = 0;
+        for (int n = 10; n >= 2; n--) ratio = 2.0 / n - mu * ratio;
+        eta = mu * sqrt(ratio);
+        c0 = -1.0 / 3 + eta * (1.0 / 12 + eta * (-2.0 / 135 + eta / 864));
+        c1 = -1.0 / 540 + eta * (-1.0 / 288 + eta / 378);
+    } else {
+        eta = copysign(sqrt(2 * (mu - log1p(mu))), mu);
+        c0 = 1 / mu - 1 / eta;
+        c1 = 1 / (eta * eta * eta) - (1 + mu + mu * mu / 12) / (mu * mu * mu);
+    }
+    double z = fabs(eta) * sqrt(shape), log_normal = bnn_log_normal_cdf(-z);
+    double hazard = z < 1000 ? exp(-z * z / 2 - BNN_HALF_LOG_TWO_PI - log_normal) : z + 1 / z;
+    double correction = (mu > 0 ? 1 : -1) * hazard * (c0 + c1 / shape) / sqrt(shape);
+    return bnn_tails_from(log_normal + log1p(correction), mu > 0);
+}
+
 bnn_tails bnn_gamma_tails(double shape, double x) {
+    if (shape > LARGE_SHAPE && fabs(x - shape) < shape / 2) return large_gamma_tails(shape, x);
     bool upper = x > shape + 1;
     return bnn_tails_from(bnn_log_gamma_tail(shape, x, upper).value, upper);
 }
@@ -195,6 +218,10 @@ bnn_tails bnn_beta_tails(double a, double b, double x, double rest) {
 }
 
 double bnn_log_beta(double a, double b) {
+    int sign = 0;
+    /* Quicker, but its terms cancel as the shapes grow. */
+    if (a + b < LARGE_SHAPE)
+        return lgamma_r(a, &sign) + lgamma_r(b, &sign) - lgamma_r(a + b, &sign);
     return BNN_HALF_LOG_TWO_PI - a * log1p(b / a) - b * log1p(a / b) + 0.5 * log(1 / a + 1 / b) +
            bnn_stirling(a) + bnn_stirling(b) - bnn_stirling(a + b);
 }

@@ -2,6 +2,7 @@
 
 #include "infer/hot.h"
 #include "stats/normal_mixture.h"
+#include "stats/series_mixture.h"
 
 #include <float.h>
 #include <math.h>
@@ -50,6 +51,8 @@ typedef struct {
 static bnn_tail_point thinned_tail(const void *context, double x, bool upper) {
     const thinned *part = context;
     const bnn_mixture *mixture = part->mixture;
+    bnn_tail_point point;
+    if (bnn_series_mixture_tail(mixture, part->stride, x, upper, &point)) return point;
     double tail = 0, density = 0, count = 0;
     for (size_t i = 0; i < mixture->count; i += part->stride) {
         double arguments[BNN_MAX_ARGUMENTS];

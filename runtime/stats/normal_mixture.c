@@ -14,41 +14,33 @@
 #define FALLBACK_TOLERANCE 1e-5
 enum { TAYLOR_TERMS = 5, TAYLOR_PASSES = 4, POLYNOMIAL_STEPS = 4 };
 
-/* exp(-z^2 / 2) up to LARGEST_Z, to 1e-13: a short series for its 64th root, squared six times.
+/* The polynomials below go in cubics, since Horner's rule would be one long chain of latencies. */
+static inline double cubic(double t, double c0, double c1, double c2, double c3) {
+    return (c0 + c1 * t) + (c2 + c3 * t) * (t * t);
+}
+
+/* exp(-z^2 / 2), to 1e-10 up to z = 6: a short series for its 32nd root, squared five times.
  * Unlike libm's exp, the compiler can vectorise this for any instruction set. */
 static inline double bell(double z) {
-    double t = z * z / -128, value = 1.0 / 6227020800;
-    static const double inverse_factorials[] = {1.0 / 479001600,
-                                                1.0 / 39916800,
-                                                1.0 / 3628800,
-                                                1.0 / 362880,
-                                                1.0 / 40320,
-                                                1.0 / 5040,
-                                                1.0 / 720,
-                                                1.0 / 120,
-                                                1.0 / 24,
-                                                1.0 / 6,
-                                                1.0 / 2,
-                                                1,
-                                                1};
-#pragma GCC unroll 16
-    for (int k = 0; k < 13; k++) value = value * t + inverse_factorials[k];
-#pragma GCC unroll 8
-    for (int k = 0; k < 6; k++) value *= value;
+    double t = z * z * (-1.0 / 64), t4 = (t * t) * (t * t);
+    double high = cubic(t, 1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800);
+    double value = cubic(t, 1, 1, 1.0 / 2, 1.0 / 6) +
+                   t4 * (cubic(t, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040) + t4 * high);
+#pragma GCC unroll 5
+    for (int k = 0; k < 5; k++) value *= value;
     return value;
 }
 
 /* P(Z > z) / bell(z), for z from 0 to LARGEST_Z: a Chebyshev fit in 4 / (4 + z), good to 2e-12. */
 static inline double tail_over_bell(double z) {
-    static const double coefficients[] = {
-        0.0042591854505419278, -0.051494470357059996, 0.24702226609063815, -0.62069077267305702,
-        0.89610288127280603,   -0.82858497896120701,  0.61686510607735505, -0.21348781711982132,
-        0.17687314072093519,   0.070252319305917077,  0.10349595945995598, 0.099371174608784741,
-        1.6006122943933076e-5};
-    double t = 4 / (4 + z), value = coefficients[0];
-#pragma GCC unroll 16
-    for (int k = 1; k < 13; k++) value = value * t + coefficients[k];
-    return value;
+    double t = 4 / (4 + z), t4 = (t * t) * (t * t);
+    double low = cubic(t, 1.6006122943933076e-5, 0.099371174608784741, 0.10349595945995598,
+                       0.070252319305917077);
+    double middle = cubic(t, 0.17687314072093519, -0.21348781711982132, 0.61686510607735505,
+                          -0.82858497896120701);
+    double high = cubic(t, 0.89610288127280603, -0.62069077267305702, 0.24702226609063815,
+                        -0.051494470357059996);
+    return (low + t4 * middle) + (t4 * t4) * (high + t4 * 0.0042591854505419278);
 }
 
 /* The Taylor series of the tail in a step towards the middle, measured in `unit`. `side` is 1 for

@@ -2,7 +2,9 @@
 
 #include "core/parallel.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     const bnn_predictor *predictor;
@@ -92,30 +94,77 @@ static void forecast(const cursor *at, size_t output, bnn_prediction *prediction
             : prediction->pit_upper;
 }
 
-/* The log of the mixture's density for some outputs together. */
+/* Writes one member's log density at each draw, for some outputs together. */
+static void draw_log_densities(const cursor *at, size_t member, size_t first, size_t end,
+                               double *sums) {
+    const bnn_member_plan *plan = &at->predictor->members[member];
+    memset(sums, 0, plan->draws * sizeof *sums);
+    for (size_t o = first; o < end; o++) {
+        const bnn_output *output = plan->outputs[o].output;
+        const double *terms = draws_of(at, member, o, output->arguments.size);
+        double log_jacobian = bnn_row_log_jacobian(&at->rows->tables[member],
+                                                   &at->rows->datasets[member], output, at->row);
+        for (size_t d = 0; d < plan->draws; d++) sums[d] += terms[d] + log_jacobian;
+    }
+}
+
 static double log_density(const cursor *at, size_t first, size_t end) {
     double total = -INFINITY, *sums = at->worker->scratch;
     for (size_t m = 0; m < at->predictor->member_count; m++) {
         const bnn_member_plan *member = &at->predictor->members[m];
-        double constant = log(member->weight);
-        for (size_t o = first; o < end; o++) {
-            const bnn_output *output = member->outputs[o].output;
-            const double *terms = draws_of(at, m, o, output->arguments.size);
-            for (size_t d = 0; d < member->draws; d++)
-                sums[d] = (o > first ? sums[d] : 0) + terms[d];
-            constant +=
-                bnn_row_log_jacobian(&at->rows->tables[m], &at->rows->datasets[m], output, at->row);
-        }
-        total = bnn_log_add(total, bnn_log_mean_exp(sums, member->draws) + constant);
+        const double *log_weights = at->worker->reweighters[m].log_weights;
+        draw_log_densities(at, m, first, end, sums);
+        for (size_t d = 0; d < member->draws && log_weights; d++) sums[d] += log_weights[d];
+        total = bnn_log_add(total, log(member->weight) + bnn_log_mean_exp(sums, member->draws));
     }
     return total;
 }
 
-static void observe(const cursor *at, size_t index, bnn_prediction *prediction) {
-    const bnn_output *output = &at->predictor->model->outputs[index];
-    prediction->observed = at->rows->tables->cells[output->column][at->row];
-    prediction->censored = bnn_row_censoring(at->rows->datasets, output, at->row) != 0;
-    prediction->log_density = log_density(at, index, index + 1);
+/* Weighs a member's draws so as to undo the row's term in its posterior. Returns the Pareto k. */
+static double leave_out(const cursor *at, size_t member) {
+    const bnn_member_plan *plan = &at->predictor->members[member];
+    const bnn_reweighter *work = &at->worker->reweighters[member];
+    double *log_ratios = work->log_weights, *likelihoods = at->worker->scratch;
+    memset(log_ratios, 0, plan->draws * sizeof *log_ratios);
+    for (size_t o = 0; o < at->predictor->model->output_count; o++) {
+        const bnn_output *output = plan->outputs[o].output;
+        const double *terms = draws_of(at, member, o, output->arguments.size);
+        double weight = bnn_row_weight(&at->rows->datasets[member], output, at->row);
+        for (size_t d = 0; d < plan->draws && weight != 0; d++) log_ratios[d] -= weight * terms[d];
+    }
+    double smallest = gsl_stats_min(log_ratios, 1, plan->draws);
+    for (size_t d = 0; d < plan->draws; d++) likelihoods[d] = exp(smallest - log_ratios[d]);
+    double efficiency = bnn_effective_size(work->diagnoser, likelihoods) / (double)plan->draws;
+    return bnn_psis_smooth(work->psis, log_ratios, isnan(efficiency) ? 1 : efficiency);
+}
+
+/* Forecasts take equal mixtures, so they get the weights by way of repeated draws. */
+static void resample(const cursor *at, size_t member) {
+    const bnn_reweighter *work = &at->worker->reweighters[member];
+    bnn_resample(work->log_weights, at->predictor->members[member].draws, work->picks);
+    bnn_evaluator_pick(at->worker->evaluators[member], at->row, work->picks, at->worker->scratch);
+}
+
+static void observe(const cursor *at, bnn_prediction *outputs) {
+    const bnn_predictor *predictor = at->predictor;
+    bnn_predictions *all = at->rows->predictions;
+    size_t count = predictor->model->output_count;
+    size_t left_out = predictor->options->leave_one_out ? predictor->member_count : 0;
+    for (size_t m = 0; m < left_out; m++) {
+        all->pareto_k[at->row] = fmax(all->pareto_k[at->row], leave_out(at, m));
+    }
+    for (size_t o = 0; o < count; o++) {
+        const bnn_output *output = &predictor->model->outputs[o];
+        outputs[o].observed = at->rows->tables->cells[output->column][at->row];
+        outputs[o].censored = bnn_row_censoring(at->rows->datasets, output, at->row) != 0;
+        outputs[o].log_density = log_density(at, o, o + 1);
+    }
+    all->log_densities[at->row] = count == 1 ? outputs->log_density : log_density(at, 0, count);
+    if (predictor->options->with_draws) {
+        double *draws = all->draw_log_densities + at->row * predictor->members->draws;
+        draw_log_densities(at, 0, 0, count, draws);
+    }
+    for (size_t m = 0; m < left_out; m++) resample(at, m);
 }
 
 static bnn_interval describe_let(const cursor *at, size_t element) {
@@ -136,20 +185,15 @@ static void predict_row(const cursor *at) {
     bnn_predictions *all = at->rows->predictions;
     bnn_prediction *outputs = all->outputs + at->row * model->output_count;
     double *probabilities = at->rows->probabilities + at->row * predictor->class_count;
+    if (predictor->options->with_outputs) observe(at, outputs);
     for (size_t o = 0; o < model->output_count; o++) {
         const bnn_column *classes = bnn_output_classes(model, &model->outputs[o]);
-        if (predictor->options->with_outputs) observe(at, o, &outputs[o]);
         if (classes) {
             classify(at, o, classes->level_count, probabilities, &outputs[o]);
             probabilities += classes->level_count;
         } else {
             forecast(at, o, &outputs[o]);
         }
-    }
-    if (predictor->options->with_outputs) {
-        all->log_densities[at->row] = model->output_count == 1
-                                          ? outputs->log_density
-                                          : log_density(at, 0, model->output_count);
     }
     for (size_t k = 0; k < predictor->let_size; k++) {
         all->lets[at->row * predictor->let_size + k] = describe_let(at, k);
@@ -180,11 +224,14 @@ static bool allocate(const bnn_predictor *predictor, size_t rows, batch *work) {
                                  .pit_upper = NAN};
     bnn_predictions *all = work->predictions;
     size_t outputs = rows * predictor->model->output_count, lets = rows * predictor->let_size;
+    size_t draws = predictor->options->with_draws ? rows * predictor->members->draws : 0;
     all->rows = rows;
     all->let_size = predictor->let_size;
     all->outputs = bnn_pool_alloc(&all->pool, outputs, sizeof *all->outputs);
     all->lets = bnn_pool_alloc(&all->pool, lets, sizeof *all->lets);
     all->log_densities = bnn_pool_doubles(&all->pool, rows);
+    all->draw_log_densities = bnn_pool_doubles(&all->pool, draws);
+    all->pareto_k = bnn_pool_doubles(&all->pool, rows);
     all->extrapolated = bnn_pool_alloc(&all->pool, rows, sizeof(bool));
     all->missing = bnn_pool_alloc(&all->pool, rows, sizeof(bool));
     work->probabilities = bnn_pool_doubles(&all->pool, rows * predictor->class_count);
@@ -192,7 +239,8 @@ static bool allocate(const bnn_predictor *predictor, size_t rows, batch *work) {
     if (all->pool.failed) return false;
     for (size_t i = 0; i < outputs; i++) all->outputs[i] = none;
     for (size_t i = 0; i < lets; i++) all->lets[i] = unknown;
-    for (size_t i = 0; i < rows; i++) all->log_densities[i] = NAN;
+    for (size_t i = 0; i < rows; i++) all->log_densities[i] = all->pareto_k[i] = NAN;
+    for (size_t i = 0; i < draws; i++) all->draw_log_densities[i] = NAN;
     return true;
 }
 

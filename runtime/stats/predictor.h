@@ -20,7 +20,12 @@ typedef struct {
 typedef struct {
     double level;      /* of intervals; 0 leaves out the forecasts, which are most of the work */
     bool with_outputs; /* the rows have them: give what was observed and its log density */
-    bool with_pit;     /* and its probability integral transform */
+    /* These three need with_outputs. */
+    bool with_pit;
+    bool with_draws; /* the first member's log densities at each draw */
+    /* The rows are the ones that the members were fitted to. Every result is then as if its row had
+     * been left out, by PSIS (Vehtari, Gelman and Gabry 2017). */
+    bool leave_one_out;
     size_t let_count;
     const char *const *lets;
     size_t threads;
@@ -44,9 +49,11 @@ typedef struct {
 typedef struct {
     bnn_pool pool;
     size_t rows, let_size;
-    bnn_prediction *outputs;      /* [row * output_count + output], in the first member's order */
-    bnn_interval *lets;           /* [row * let_size + element], the lets' elements in turn */
-    double *log_densities;        /* per row, of all its outputs together */
+    bnn_prediction *outputs;    /* [row * output_count + output], in the first member's order */
+    bnn_interval *lets;         /* [row * let_size + element], the lets' elements in turn */
+    double *log_densities;      /* per row, of all its outputs together */
+    double *draw_log_densities; /* [row * draws + draw], of all outputs together */
+    double *pareto_k;           /* per row left out, the members' largest; see bnn_pareto_k_limit */
     bool *extrapolated, *missing; /* per row, for any member */
 } bnn_predictions;
 

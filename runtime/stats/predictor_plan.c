@@ -108,6 +108,14 @@ static bool plan_member(bnn_pool *pool, bnn_predictor *predictor, const bnn_memb
     return true;
 }
 
+static bnn_reweighter create_reweighter(bnn_pool *pool, const bnn_posterior *posterior) {
+    size_t draws = bnn_posterior_size(posterior);
+    return (bnn_reweighter){bnn_psis_create(pool, draws),
+                            bnn_diagnoser_create(pool, posterior->chains, posterior->draws),
+                            bnn_pool_doubles(pool, draws),
+                            bnn_pool_alloc(pool, draws, sizeof(size_t))};
+}
+
 static void create_workers(bnn_pool *pool, bnn_predictor *predictor) {
     size_t count = predictor->member_count, draws = 0, numbers_per_row = 0;
     for (size_t m = 0; m < count; m++) {
@@ -120,13 +128,17 @@ static void create_workers(bnn_pool *pool, bnn_predictor *predictor) {
     for (size_t w = 0; w < predictor->worker_count && !pool->failed; w++) {
         bnn_predictor_worker *worker = &predictor->workers[w];
         worker->evaluators = bnn_pool_alloc(pool, count, sizeof *worker->evaluators);
+        worker->reweighters = bnn_pool_alloc(pool, count, sizeof *worker->reweighters);
         worker->parts = bnn_pool_alloc(pool, count, sizeof *worker->parts);
         worker->samples = bnn_pool_alloc(pool, count, sizeof *worker->samples);
         worker->scratch =
             bnn_pool_doubles(pool, BNN_FORECAST_SCRATCH * draws + predictor->class_count);
         for (size_t m = 0; m < count && !pool->failed; m++) {
-            worker->evaluators[m] = bnn_evaluator_create(pool, &predictor->members[m].evaluation,
-                                                         predictor->block_rows);
+            const bnn_evaluation *evaluation = &predictor->members[m].evaluation;
+            worker->evaluators[m] = bnn_evaluator_create(pool, evaluation, predictor->block_rows);
+            if (predictor->options->leave_one_out) {
+                worker->reweighters[m] = create_reweighter(pool, evaluation->posterior);
+            }
         }
     }
 }

@@ -2,8 +2,10 @@
 #ifndef BNN_STATS_PREDICTOR_STATE_H
 #define BNN_STATS_PREDICTOR_STATE_H
 
+#include "stats/diagnostics.h"
 #include "stats/evaluator.h"
 #include "stats/predictor.h"
+#include "stats/psis.h"
 
 /* A member's view of one output. Its log likelihood, if wanted, follows its arguments. */
 typedef struct {
@@ -20,8 +22,17 @@ typedef struct {
     size_t first_let;         /* among the wanted results */
 } bnn_member_plan;
 
+/* For leaving a row out of one member. */
 typedef struct {
-    bnn_evaluator **evaluators; /* these three have an entry per member */
+    bnn_psis *psis;
+    bnn_diagnoser *diagnoser;
+    double *log_weights;
+    size_t *picks;
+} bnn_reweighter;
+
+typedef struct {
+    bnn_evaluator **evaluators; /* these four have an entry per member */
+    bnn_reweighter *reweighters;
     bnn_part *parts;
     bnn_sample *samples;
     double *scratch;

@@ -15,18 +15,18 @@ typedef struct {
 } example;
 
 static const example examples[] = {
-    {BNN_NORMAL, {1.5, 0.7}},     {BNN_STUDENT_T, {7.5, -1, 2}},
-    {BNN_STUDENT_T, {0.8, 0, 1}}, {BNN_CAUCHY, {2, 3}},
-    {BNN_LAPLACE, {-1, 0.4}},     {BNN_LOGNORMAL, {0.3, 0.6}},
-    {BNN_GAMMA, {3.5, 2}},        {BNN_GAMMA, {0.6, 4}},
-    {BNN_EXPONENTIAL, {2.5}},     {BNN_WEIBULL, {1.7, 2}},
-    {BNN_BETA, {2.5, 4}},         {BNN_HALF_NORMAL, {2}},
-    {BNN_HALF_CAUCHY, {0.5}},     {BNN_HALF_STUDENT_T, {6, 1.5}},
-    {BNN_INV_GAMMA, {7, 3}},      {BNN_UNIFORM, {-2, 5}},
-    {BNN_BERNOULLI, {0.8}},       {BNN_BINOMIAL, {23, -0.6}},
-    {BNN_POISSON, {1.9}},         {BNN_POISSON, {6}},
-    {BNN_NEG_BINOMIAL, {2, 3.5}}, {BNN_NEG_BINOMIAL, {-1, 0.4}},
-    {BNN_NEG_BINOMIAL, {3, 200}},
+    {BNN_NORMAL, {1.5, 0.7}},      {BNN_STUDENT_T, {7.5, -1, 2}},
+    {BNN_STUDENT_T, {0.8, 0, 1}},  {BNN_CAUCHY, {2, 3}},
+    {BNN_LAPLACE, {-1, 0.4}},      {BNN_LOGNORMAL, {0.3, 0.6}},
+    {BNN_GAMMA, {3.5, 2}},         {BNN_GAMMA, {0.6, 4}},
+    {BNN_EXPONENTIAL, {2.5}},      {BNN_WEIBULL, {1.7, 2}},
+    {BNN_BETA, {2.5, 4}},          {BNN_HALF_NORMAL, {2}},
+    {BNN_HALF_CAUCHY, {0.5}},      {BNN_HALF_STUDENT_T, {6, 1.5}},
+    {BNN_INV_GAMMA, {7, 3}},       {BNN_UNIFORM, {-2, 5}},
+    {BNN_BERNOULLI, {0.8}},        {BNN_BINOMIAL, {23, -0.6}},
+    {BNN_POISSON, {1.9}},          {BNN_POISSON, {6}},
+    {BNN_POISSON, {7.1}},          {BNN_NEG_BINOMIAL, {2, 3.5}},
+    {BNN_NEG_BINOMIAL, {-1, 0.4}}, {BNN_NEG_BINOMIAL, {3, 200}},
 };
 #define EACH_EXAMPLE(e) for (const example *e = examples; e < examples + BNN_COUNT(examples); (e)++)
 
