@@ -2,7 +2,8 @@
 #ifndef BNN_INFER_MONITOR_H
 #define BNN_INFER_MONITOR_H
 
-#include <stdbool.h>
+#include "core/error.h"
+#include "core/parallel.h"
 
 /* A zeroed monitor, or a NULL one, never stops anything. */
 typedef struct {
@@ -15,5 +16,19 @@ typedef struct {
     /* The bnn_seconds() at which to settle for the best so far; 0 for never. */
     double deadline;
 } bnn_monitor;
+
+/* False, with the error set, if the work is cancelled. */
+static inline bool bnn_monitor_report(const bnn_monitor *monitor, const char *stage, double share,
+                                      bnn_error *error) {
+    if (!monitor || !monitor->report || monitor->report(monitor->context, stage, share)) {
+        return true;
+    }
+    bnn_error_set(error, BNN_INTERRUPTED, "interrupted while %s", stage);
+    return false;
+}
+
+static inline bool bnn_monitor_expired(const bnn_monitor *monitor) {
+    return monitor && monitor->deadline > 0 && bnn_seconds() >= monitor->deadline;
+}
 
 #endif
