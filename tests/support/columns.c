@@ -1,0 +1,18 @@
+#include "support/columns.h"
+
+bnn_column *invent_columns(const bnn_column_request *request, bnn_pool *pool, size_t *count) {
+    static const char *const levels[] = {"\"", "*/", "b\\"};
+    *count = request->column_count + (request->star ? 2 : 0);
+    bnn_column *columns = bnn_pool_alloc(pool, *count, sizeof *columns);
+    for (size_t c = 0; columns && c < *count; c++) {
+        bool last = c + 1 == *count;
+        columns[c] = c < request->column_count ? request->columns[c]
+                                               : (bnn_column){last ? "a label" : "a number", last,
+                                                              true, .from_star = true};
+        if (columns[c].is_category && !columns[c].level_count) {
+            columns[c].levels = levels;
+            columns[c].level_count = BNN_COUNT(levels);
+        }
+    }
+    return columns;
+}
