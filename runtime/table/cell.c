@@ -254,7 +254,9 @@ bnn_cell_kind bnn_cell_classify(const bnn_field *field) {
 
 const char *bnn_cell_level(const char *text, char decimal, char spelling[BNN_LEVEL_NUMBER_BYTES]) {
     numeral number;
-    if (text[strspn(text, digits)] == '\0' || !scan_finite(text, decimal, &number)) return text;
+    if (text[strspn(text, digits)] == '\0') return text;
+    /* A fit's levels are read back with decimal points, so 1.0 is 1 in any file. */
+    if (!scan_finite(text, decimal, &number) && !scan_finite(text, '.', &number)) return text;
     const char *exponent = strpbrk(text, "eE");
     bool is_code = (text[0] == '0' && is_digit(text[1])) || (exponent && is_digit(exponent[1]));
     int significant = number.count;

@@ -30,9 +30,7 @@ bool bnn_levels_fix(bnn_levels *levels, const bnn_column *column, bnn_error *err
         double index = 0;
         if (!bnn_levels_index(levels, column->levels[i], '.', &index))
             return bnn_fail_memory(error);
-        if (index == (double)i) continue;
-        /* Under decimal commas 1.1 and 1.10 were different labels, and so they stay. */
-        if (bnn_labels_add(&levels->labels, column->levels[i]) != i) {
+        if (index != (double)i) {
             return bnn_fail(error, "the levels '%s' and '%s' of column '%s' are the same",
                             column->levels[(size_t)index], column->levels[i], column->name);
         }

@@ -128,10 +128,13 @@ static void end_record(int terminator, void *context) {
     ((bnn_records *)context)->ended = true;
 }
 
-static bool fail_encoding(const bnn_records *records, size_t field, bnn_error *error) {
-    return bnn_fail_at(error, records->name, records->line, field + 1,
-                       "this is not UTF-8 text; save the file as CSV UTF-8, or name its encoding, "
-                       "as in --encoding windows-1252 or --encoding utf-16");
+static bool fail_encoding(const bnn_records *records, size_t field, const char *cause,
+                          bnn_error *error) {
+    return bnn_fail_at(
+        error, records->name, records->line, field + 1,
+        "this is not UTF-8 text%s; save the file as CSV UTF-8, or name its encoding, "
+        "as in --encoding windows-1252 or --encoding utf-16",
+        cause);
 }
 
 static bool is_space(utf8proc_int32_t code) {
@@ -178,7 +181,7 @@ static bool finish_fields(bnn_records *records, bool *blank, bnn_error *error) {
         field->text = text;
         /* libcsv has trimmed plain spaces, but not inside quotes. */
         if ((!ascii || field->quoted) && !trim_field(text, field)) {
-            return fail_encoding(records, i, error);
+            return fail_encoding(records, i, "", error);
         }
         if (field->length) *blank = false;
         text += length + 1;
@@ -219,7 +222,8 @@ static bool feed_piece(bnn_records *records, bnn_error *error) {
     const char *piece = records->block + records->position;
     size_t length = 1;
     bool quote = *piece == '"';
-    if (*piece == '\0') return fail_encoding(records, records->count, error);
+    if (*piece == '\0')
+        return fail_encoding(records, records->count, ", as it has a NUL byte", error);
     if (*piece == '\r' || *piece == '\n') {
         pass_line_end(records);
         piece = "\n";

@@ -167,7 +167,7 @@ static bool settle_star_column(surveyor *s, bnn_column *column, field_survey *fi
     field->numeric |= words == 0;
     sample cell = first_of(field, KIND(QUANTITY));
     const char *cause = "is not a plain number, and does not look like a label";
-    if (numbers && words) {
+    if (!cell.line && numbers && words) {
         bool mostly_numbers = numbers >= words;
         cell = first_of(field, mostly_numbers ? WORDS | KIND(BOOLEAN) : NUMBERS);
         cause = mostly_numbers ? "is not a number, unlike other cells of the column"
@@ -288,13 +288,32 @@ static void mark_fields(surveyor *s) {
     if (header->key_field != BNN_ABSENT) s->fields[header->key_field].read = true;
 }
 
-static bool settle(surveyor *s, const bnn_reader_request *request, bnn_notes *warnings) {
+/* A column with no values at all has nothing to lose, so `*` passes over it. */
+static bool settle_star(surveyor *s, bnn_notes *warnings) {
     bnn_header *header = s->header;
-    if (!check_numbers(s)) return false;
-    for (size_t c = header->requested_count; c < header->column_count; c++) {
-        if (!settle_star_column(s, &header->columns[c], &s->fields[header->fields[c]]))
-            return false;
+    size_t count = header->requested_count, empty = 0;
+    const char *first_empty = NULL;
+    for (size_t c = count; c < header->column_count; c++) {
+        size_t f = header->fields[c];
+        if (count_of(&s->fields[f], KIND(EMPTY) | KIND(NA)) == s->survey->rows) {
+            if (empty++ == 0) first_empty = header->names[f];
+            continue;
+        }
+        header->fields[count] = f;
+        header->columns[count] = header->columns[c];
+        if (!settle_star_column(s, &header->columns[count++], &s->fields[f])) return false;
     }
+    header->column_count = count;
+    if (empty) {
+        bnn_note(warnings, "* leaves out %zu column%s with no values, %s'%s'", empty,
+                 empty == 1 ? "" : "s", empty == 1 ? "" : "such as ", first_empty);
+    }
+    return true;
+}
+
+static bool settle(surveyor *s, const bnn_reader_request *request, bnn_notes *warnings) {
+    const bnn_header *header = s->header;
+    if (!check_numbers(s) || !settle_star(s, warnings)) return false;
     /* An index comes first. Any other column without a name may be meant as an input. */
     for (size_t f = 1; request->columns.star && f < header->width; f++) {
         if (*header->names[f] || !first_of(&s->fields[f], ~GAPS).line) continue;

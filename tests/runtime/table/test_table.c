@@ -119,6 +119,7 @@ static void wrong_files_are_refused_in_place(void **state) {
         {"x,y\na,1\n2,2\nb,3\n", "t.csv:3:1:", "'2' in column 'x' is a number"},
         {"x,y\n2024-01-05,1\n", "t.csv:2:1:", "except"},
         {"x,y\n50%,1\n", "t.csv:2:1:", "except"},
+        {"x,y\n1,1\n(2),2\n(3),3\n", "t.csv:3:1:", "'(2)'"},
         {"x,y\n$3,1\n", "t.csv:2:1:", "except"},
         {"x,y\na,1\nb,1\nc,1\nd,1\ne,1\nf,1\n", "t.csv:7:1:", "mostly unique"},
     };
@@ -189,6 +190,20 @@ static void levels_are_sorted_and_merged(void **state) {
     refuse(&r, "g\n\"NA\"\nNA\n", "t.csv:3:1:", "no value");
 }
 
+static void a_file_reads_the_same_with_the_levels_that_it_gave(void **state) {
+    (void)state;
+    static const char text[] = "g;x\n1.0;1\n1,0;1\n1,234;1\n1.234;1\n2.50;1\n007;1\n";
+    for (const char *decimal = ".,"; *decimal; decimal++) {
+        reading first = {.request = only_label, .options.decimal = *decimal}, second = first;
+        accept(&first, text);
+        second.request.columns = first.table.columns;
+        accept(&second, text);
+        assert_memory_equal(first.table.cells[0], second.table.cells[0], 6 * sizeof(double));
+        forget(&first);
+        forget(&second);
+    }
+}
+
 static void dropped_rows_are_counted_and_leave_no_level(void **state) {
     (void)state;
     reading r = {.request = y_and_star, .options.drop_missing = true};
@@ -197,7 +212,7 @@ static void dropped_rows_are_counted_and_leave_no_level(void **state) {
     assert_int_equal(r.table.lines[1], 7);
     assert_int_equal(r.table.columns[1].level_count, 2);
     assert_warned(&r, "dropped 4 of the 6 rows");
-    refuse(&r, "x,y\n,1\n,2\n", "no rows are left", "column 'x'");
+    refuse(&r, "x,y\n,1\n,2\n3,\n", "no rows are left", "column 'x'");
 }
 
 static void warns_of_columns_and_rows_that_are_hardly_data(void **state) {
@@ -207,6 +222,9 @@ static void warns_of_columns_and_rows_that_are_hardly_data(void **state) {
     assert_warned(&r, "'id' looks like a row counter");
     accept(&r, "x,,y\n1,2,3\n");
     assert_warned(&r, "column 2 of t.csv has values but no name");
+    accept(&r, "notes,x,y\n,2,3\nNA,4,5\n");
+    assert_warned(&r, "leaves out 1 column with no values, 'notes'");
+    assert_true(r.table.column_count == 2 && r.table.cells[1][1] == 4);
     r.request = only_y;
     accept(&r, "name,y\na,1\nb,2\nTotal,3\n");
     assert_warned(&r, "t.csv:4: the last row is labelled 'total'");
@@ -263,6 +281,7 @@ int main(void) {
         scratch_test(the_option_or_the_file_settles_the_decimal_mark),
         scratch_test(columns_match_by_name),
         scratch_test(levels_are_sorted_and_merged),
+        scratch_test(a_file_reads_the_same_with_the_levels_that_it_gave),
         scratch_test(dropped_rows_are_counted_and_leave_no_level),
         scratch_test(warns_of_columns_and_rows_that_are_hardly_data),
         scratch_test(keys_give_groups_and_order),
