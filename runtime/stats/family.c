@@ -25,7 +25,7 @@ static const struct {
 };
 
 const bnn_family_entry *bnn_family_of(bnn_family family) {
-    return bnn_family_is_discrete(family) ? &bnn_discrete_families[family - BNN_FIRST_DISCRETE]
+    return bnn_family_is_discrete(family) ? &bnn_discrete_families[family]
                                           : &bnn_continuous_families[family];
 }
 

@@ -139,19 +139,19 @@ static void neg_binomial_information(const double *a, double *matrix) {
 
 /* clang-format off */
 const bnn_family_entry bnn_discrete_families[] = {
-    [BNN_BERNOULLI - BNN_FIRST_DISCRETE] =
+    [BNN_BERNOULLI] =
         {"bernoulli", 1, {"logit"}, {false}, BNN_SUPPORT_BINARY, bernoulli_mean, bernoulli_variance,
          NULL, bernoulli_log_density, bernoulli_tails, NULL, bernoulli_recurrence,
          bernoulli_information},
-    [BNN_BINOMIAL - BNN_FIRST_DISCRETE] =
+    [BNN_BINOMIAL] =
         {"binomial", 2, {"n", "logit"}, {false, false}, BNN_SUPPORT_TRIALS, binomial_mean,
          binomial_variance, NULL, binomial_log_density, binomial_tails, NULL, binomial_recurrence,
          binomial_information},
-    [BNN_CATEGORICAL - BNN_FIRST_DISCRETE] = {.name = "categorical", .support = BNN_SUPPORT_LEVEL},
-    [BNN_POISSON - BNN_FIRST_DISCRETE] =
+    [BNN_CATEGORICAL] = {.name = "categorical", .support = BNN_SUPPORT_LEVEL},
+    [BNN_POISSON] =
         {"poisson", 1, {"log_rate"}, {false}, BNN_SUPPORT_COUNT, exp_of_first, exp_of_first, NULL,
          poisson_log_density, poisson_tails, NULL, poisson_recurrence, poisson_information},
-    [BNN_NEG_BINOMIAL - BNN_FIRST_DISCRETE] =
+    [BNN_NEG_BINOMIAL] =
         {"neg_binomial", 2, {"log_mean", "shape"}, {false, true}, BNN_SUPPORT_COUNT, exp_of_first,
          neg_binomial_variance, NULL, neg_binomial_log_density, neg_binomial_tails, NULL,
          neg_binomial_recurrence, neg_binomial_information},

@@ -1,4 +1,4 @@
-/* The two halves of the table behind bnn_family_of. */
+/* The two halves of the table behind bnn_family_of, each indexed by the family. */
 #ifndef BNN_STATS_FAMILY_TABLE_H
 #define BNN_STATS_FAMILY_TABLE_H
 
@@ -8,7 +8,7 @@
 #define BNN_FIRST_DISCRETE BNN_BERNOULLI
 
 extern const bnn_family_entry bnn_continuous_families[BNN_FIRST_DISCRETE];
-extern const bnn_family_entry bnn_discrete_families[BNN_FAMILY_COUNT - BNN_FIRST_DISCRETE];
+extern const bnn_family_entry bnn_discrete_families[BNN_FAMILY_COUNT];
 
 /* Both tails, from the log of one. That one must be the smaller for the other to be accurate. */
 bnn_tails bnn_tails_from(double log_tail, bool upper);
