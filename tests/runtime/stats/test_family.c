@@ -28,13 +28,13 @@ static const example examples[] = {
     {BNN_POISSON, {7.1}},          {BNN_NEG_BINOMIAL, {2, 3.5}},
     {BNN_NEG_BINOMIAL, {-1, 0.4}}, {BNN_NEG_BINOMIAL, {3, 200}},
 };
-#define EACH_EXAMPLE(e) for (const example *e = examples; e < examples + BNN_COUNT(examples); (e)++)
+#define EACH_EXAMPLE for (const example *e = examples; e < examples + BNN_COUNT(examples); e++)
 
 static const double probabilities[] = {1e-6, 0.025, 0.3, 0.5, 0.8, 0.975, 1 - 1e-6};
 
 static void densities_and_tails_match_gsl(void **state) {
     (void)state;
-    EACH_EXAMPLE(e) {
+    EACH_EXAMPLE {
         for (size_t i = 0; i < BNN_COUNT(probabilities); i++) {
             double x = bnn_family_quantile(e->family, e->arguments, probabilities[i]);
             reference_point expected = reference_at(e->family, e->arguments, x);
@@ -49,7 +49,7 @@ static void densities_and_tails_match_gsl(void **state) {
 
 static void quantiles_invert_gsl(void **state) {
     (void)state;
-    EACH_EXAMPLE(e) {
+    EACH_EXAMPLE {
         for (size_t i = 0; i < BNN_COUNT(probabilities); i++) {
             double p = probabilities[i], x = bnn_family_quantile(e->family, e->arguments, p);
             reference_point found = reference_at(e->family, e->arguments, x);
@@ -80,7 +80,7 @@ static double node(const example *e, int index, double *weight) {
 static void moments_match_their_integrals(void **state) {
     (void)state;
     const double t = 0.3;
-    EACH_EXAMPLE(e) {
+    EACH_EXAMPLE {
         const bnn_family_entry *entry = bnn_family_of(e->family);
         double mean = entry->mean(e->arguments), first = 0, second = 0, growth = 0;
         bool heavy = e->family == BNN_CAUCHY || e->family == BNN_HALF_CAUCHY ||
@@ -112,7 +112,7 @@ static double score(const example *e, size_t k, double x) {
 
 static void information_is_the_variance_of_the_score(void **state) {
     (void)state;
-    EACH_EXAMPLE(e) {
+    EACH_EXAMPLE {
         size_t count = bnn_family_of(e->family)->argument_count;
         double matrix[9], expected[9] = {0};
         if (!bnn_family_of(e->family)->information) continue;
@@ -161,7 +161,7 @@ static void extreme_arguments_keep_their_digits(void **state) {
 
 static void truncated_draws_follow_the_renormalised_tail(void **state) {
     (void)state;
-    EACH_EXAMPLE(e) {
+    EACH_EXAMPLE {
         if (bnn_family_is_discrete(e->family)) continue;
         double lower = bnn_family_quantile(e->family, e->arguments, 0.2);
         double upper = bnn_family_quantile(e->family, e->arguments, 0.9);

@@ -132,6 +132,7 @@ static void stacked_forecasts_are_in_the_columns_units(void **state) {
         assert_near(below, goals[k], 1e-7);
         assert_near(bnn_forecast_probability(parts, 3, y), below, 1e-10);
     }
+    assert_true(parts[0].mixture.arguments[0] && parts[0].mixture.arguments[1]);
     double mean = 0.2 * 14 + 0.3 * exp(2.8 + 0.08);
     double square = 0.2 * (14 * 14 + 4 * 5 / 3.0) + 0.3 * exp(2 * 2.8 + 0.32);
     for (size_t i = 0; i < DRAWS; i++) {
