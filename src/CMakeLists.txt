@@ -1,3 +1,34 @@
-add_library(bnn_compiler INTERFACE)
-target_include_directories(bnn_compiler INTERFACE .)
-target_link_libraries(bnn_compiler INTERFACE bnn_runtime)
+# The compiler, and the bnn program.
+find_package(BISON 3.7 REQUIRED)
+find_package(FLEX 2.6 REQUIRED)
+set(generated ${CMAKE_CURRENT_BINARY_DIR})
+bison_target(parser ${PROJECT_SOURCE_DIR}/grammar/parser.y ${generated}/parser.c
+             DEFINES_FILE ${generated}/parser.h COMPILE_FLAGS "-Wall -Werror")
+flex_target(scanner ${PROJECT_SOURCE_DIR}/grammar/scanner.l ${generated}/scanner.c
+            DEFINES_FILE ${generated}/scanner.h)
+add_flex_bison_dependency(scanner parser)
+# flex's own skeleton mixes int and size_t.
+set_source_files_properties(${generated}/scanner.c PROPERTIES
+  COMPILE_OPTIONS "-Wno-conversion;-Wno-sign-conversion;-Wno-sign-compare")
+
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/runtime/include/bnn/model.h ${PROJECT_SOURCE_DIR}/runtime/simd/*.h
+     ${PROJECT_SOURCE_DIR}/models/*.bnn)
+list(JOIN embedded "|" embedded_joined)
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/)
+add_custom_command(OUTPUT ${generated}/embedded.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${embedded_joined}
+          -DOUTPUT=${generated}/embedded.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+add_library(bnn_compiler STATIC ${sources} ${BISON_parser_OUTPUTS} ${FLEX_scanner_OUTPUTS}
+            ${generated}/embedded.c)
+target_include_directories(bnn_compiler PUBLIC .)
+target_include_directories(bnn_compiler SYSTEM PRIVATE ${generated})
+target_link_libraries(bnn_compiler PUBLIC bnn_runtime ${CMAKE_DL_LIBS})
+
+add_executable(bnn main.c)
+target_link_libraries(bnn bnn_compiler)
+set_target_properties(bnn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -11,8 +11,9 @@ bool bnn_read_file(bnn_pool *pool, const char *path, size_t limit, char **bytes,
                    bnn_error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file) return bnn_fail(error, "cannot read '%s': %s", path, strerror(errno));
+    /* A pipe, or a file under /proc, has no size to go by. */
     struct stat info;
-    if (fstat(fileno(file), &info) == 0 && S_ISREG(info.st_mode) && (size_t)info.st_size < limit) {
+    if (fstat(fileno(file), &info) == 0 && info.st_size > 0 && (size_t)info.st_size < limit) {
         limit = (size_t)info.st_size;
     }
     *bytes = bnn_pool_alloc(pool, limit + 1, 1);

@@ -75,6 +75,19 @@ BNN_INLINE void bnn_dense(bnn_vec *out, const bnn_real *weight, const bnn_real *
                  vectors);
 }
 
+/* The same for routines that run seldom: one copy for every shape, which compiles sooner. */
+BNN_RARE void bnn_dense_any(bnn_vec *out, const bnn_real *weight, const bnn_real *bias,
+                            const bnn_vec *in, size_t units, size_t fan_in, size_t tile,
+                            size_t vectors) {
+    enum { BLOCK = 4 };
+    bnn_product p = {out, in, tile, weight, fan_in, 1, fan_in, bias, false};
+    for (size_t v = 0; v < vectors; v += 2) {
+        size_t j = 0;
+        for (; j + BLOCK <= units; j += BLOCK) bnn_product_block(p, j, BLOCK, v, 2);
+        for (; j < units; j++) bnn_product_block(p, j, 1, v, 2);
+    }
+}
+
 /* in_gradient = transpose(weight) out_gradient. */
 BNN_INLINE void bnn_dense_back(bnn_vec *in_gradient, const bnn_real *weight,
                                const bnn_vec *out_gradient, size_t units, size_t fan_in,

@@ -45,7 +45,8 @@ enum { BNN_LANES = BNN_VECTOR_BYTES / sizeof(bnn_real) };
 typedef bnn_real bnn_vec __attribute__((vector_size(BNN_VECTOR_BYTES), may_alias));
 typedef bnn_word bnn_bits __attribute__((vector_size(BNN_VECTOR_BYTES)));
 /* Totals over rows are kept in double in either precision. */
-typedef double bnn_wide __attribute__((vector_size(BNN_LANES * sizeof(double))));
+typedef double bnn_wide
+    __attribute__((vector_size(BNN_LANES * sizeof(double)), aligned(BNN_VECTOR_BYTES)));
 
 #define BNN_SIGN_BIT ((bnn_word)1 << (8 * sizeof(bnn_word) - 1))
 

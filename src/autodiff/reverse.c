@@ -1,0 +1,129 @@
+#include "autodiff/autodiff.h"
+
+#include <stdlib.h>
+
+/* The gradient in part of a value, from a slice of it. */
+typedef struct {
+    size_t offset, order;
+    node *gradient;
+} piece;
+
+/* A node's gradient, as its users hand it in. */
+typedef struct {
+    node *whole;
+    node *by_row; /* from users in the row loop, for a node outside it: still to be totalled */
+    piece *pieces;
+    size_t piece_count;
+} inbox;
+
+typedef struct {
+    graph *g;
+    inbox *inboxes;
+} reverse_pass;
+
+static bool is_active(const node *n) {
+    return (n->rate & BY_PARAMETER) != 0;
+}
+
+/* `gradient` has the target's size, or the larger one that the target was broadcast to. */
+static void send(reverse_pass *pass, const node *target, node *gradient) {
+    if (!gradient || !is_active(target)) return;
+    inbox *box = &pass->inboxes[target->id];
+    bool leaves_loop = (gradient->rate & BY_ROW) && !(target->rate & BY_ROW);
+    node **sum = leaves_loop ? &box->by_row : &box->whole;
+    *sum = ir_add(pass->g, *sum, ir_reduce(pass->g, gradient, target->shape));
+}
+
+static int compare_pieces(const void *a, const void *b) {
+    const piece *first = a, *second = b;
+    if (first->offset != second->offset) return first->offset < second->offset ? -1 : 1;
+    return first->order < second->order ? -1 : 1;
+}
+
+static void add_zeros(graph *g, node_list *parts, size_t count) {
+    if (count) add_node(g, parts, ir_expand(g, ir_constant(g, 0), vector_shape(count)));
+}
+
+/* Pieces that do not overlap go side by side, so n indices into a vector cost n, not n squared. */
+static void send_pieces(reverse_pass *pass, const node *target, piece *pieces, size_t count) {
+    graph *g = pass->g;
+    qsort(pieces, count, sizeof *pieces, compare_pieces);
+    while (count > 0) {
+        node_list parts = {0};
+        size_t end = 0, overlapping = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (pieces[i].offset < end) {
+                pieces[overlapping++] = pieces[i];
+                continue;
+            }
+            add_zeros(g, &parts, pieces[i].offset - end);
+            add_node(g, &parts, pieces[i].gradient);
+            end = pieces[i].offset + pieces[i].gradient->size;
+        }
+        add_zeros(g, &parts, target->size - end);
+        send(pass, target, ir_join(g, parts));
+        count = overlapping;
+    }
+}
+
+static node *collect(reverse_pass *pass, const node *n) {
+    inbox *box = &pass->inboxes[n->id];
+    if (box->piece_count) send_pieces(pass, n, box->pieces, box->piece_count);
+    return ir_add(pass->g, box->whole, box->by_row ? ir_total(pass->g, box->by_row) : NULL);
+}
+
+static void send_through_dense(reverse_pass *pass, const node *n, node *gradient) {
+    node *const *in = n->operands.items;
+    if (is_active(in[1])) send(pass, in[1], ir_dense_back(pass->g, in[0], gradient));
+    if (is_active(in[0])) send(pass, in[0], ir_outer(pass->g, gradient, in[1]));
+    if (n->operands.count > 2) send(pass, in[2], gradient);
+}
+
+static void send_to_operands(reverse_pass *pass, node *n, node *gradient) {
+    graph *g = pass->g;
+    node *const *in = n->operands.items;
+    switch (n->op) {
+    case OP_ARGUMENT: break;
+    case OP_SLICE: {
+        inbox *box = &pass->inboxes[in[0]->id];
+        piece part = {n->offset, box->piece_count, gradient};
+        APPEND(g->c, box->pieces, box->piece_count, part);
+        break;
+    }
+    case OP_JOIN:
+        for (size_t i = 0, offset = 0; i < n->operands.count; offset += in[i++]->size) {
+            if (is_active(in[i])) send(pass, in[i], ir_slice(g, gradient, offset, in[i]->shape));
+        }
+        break;
+    case OP_EXPAND:
+    case OP_TOTAL:
+    case OP_LANES: send(pass, in[0], gradient); break;
+    case OP_REDUCE: send(pass, in[0], ir_expand(g, gradient, in[0]->shape)); break;
+    case OP_LARGEST:
+        send(pass, in[0], ir_binary(g, OP_MULTIPLY, gradient, largest_partials(g, n)));
+        break;
+    case OP_GATHER: send(pass, in[0], ir_scatter(g, gradient, in[1], in[0]->shape)); break;
+    case OP_DENSE: send_through_dense(pass, n, gradient); break;
+    default:
+        for (size_t i = 0; i < n->operands.count; i++) {
+            if (is_active(in[i])) send(pass, in[i], times_partial(g, n, i, gradient));
+        }
+    }
+}
+
+node **differentiate_reverse(graph *g, node_list roots, node *const *seeds) {
+    reverse_pass pass = {g, allocate(g->c, g->nodes.count, sizeof *pass.inboxes)};
+    node **gradients = allocate(g->c, g->nodes.count, sizeof *gradients);
+    node_list nodes = reachable(g, roots, NULL);
+    for (size_t i = 0; i < roots.count; i++) send(&pass, roots.items[i], seeds[i]);
+    for (size_t i = nodes.count; i-- > 0;) {
+        node *n = nodes.items[i];
+        g->line = n->line;
+        node *gradient = gradients[n->id] = collect(&pass, n);
+        if (!gradient) continue;
+        if (n->name && !gradient->name && n->size == 1)
+            gradient->name = format_text(g->c, "d_%s", n->name);
+        send_to_operands(&pass, n, gradient);
+    }
+    return gradients;
+}

@@ -1,0 +1,184 @@
+/* Between positions and values: bounds and non-centring, with their Jacobians and derivatives. */
+#include "autodiff/autodiff.h"
+#include "autodiff/program.h"
+
+#include <math.h>
+#include <string.h>
+
+#define CENTERING "const bnn_context *context, const bool *centered, "
+
+/* In terms of the position u or the value y, the bounds, and a non-centred block's shift and scale.
+ */
+typedef struct {
+    const char *value, *position, *log_jacobian;
+} transform;
+
+static const transform *transform_of(const bnn_block *block) {
+    static const transform unbounded = {"u", "y", "0"};
+    static const transform shifted = {"shift + scale * u", "(y - shift) / scale", "log(scale)"};
+    static const transform above = {"lower + exp(u)", "log(y - lower)", "u"};
+    static const transform below = {"upper - exp(u)", "log(upper - y)", "u"};
+    static const transform between = {"lower + (upper - lower) * sigmoid(u)",
+                                      "log(y - lower) - log(upper - y)",
+                                      "log(upper - lower) - softplus(u) - softplus(-u)"};
+    if (block->can_noncenter) return &shifted;
+    if (isfinite(block->lower)) return isfinite(block->upper) ? &between : &above;
+    return isfinite(block->upper) ? &below : &unbounded;
+}
+
+static node *block_of(graph *g, const char *array, const bnn_block *block) {
+    return ir_argument(g, array, block->offset, block->shape, BY_PARAMETER);
+}
+
+/* Centring is the caller's choice at run time, as Gibbs steps and optimisers need centred weights.
+ * `replaced` maps the prior's arguments to their terms in the position; NULL keeps the values. */
+static bindings transform_names(checked_model *model, size_t index, node *const *replaced) {
+    graph *g = &model->g;
+    const parameter *p = model->parameters[index];
+    bindings names = {{{"u", block_of(g, "position", &p->block)},
+                       {"y", p->value},
+                       {"lower", ir_constant(g, p->block.lower)},
+                       {"upper", ir_constant(g, p->block.upper)}}};
+    if (!p->block.can_noncenter) return names;
+    node *centered = ir_argument(g, "centered", index, SCALAR, BY_SCALING);
+    for (size_t i = 0; i < 2; i++) {
+        node *argument = p->prior.arguments[p->prior.count - 2 + i];
+        if (replaced) argument = replaced[argument->id];
+        bind(&names, i ? "scale" : "shift",
+             ir_apply(g, OP_CHOOSE, (node *[]){centered, ir_constant(g, (double)i), argument}));
+    }
+    return names;
+}
+
+typedef struct {
+    node_list values; /* each block's, in terms of the position */
+    node *log_jacobian, *log_prior;
+} constrained;
+
+static node *replace_operands(graph *g, node *n, node *const *replaced) {
+    if (!(n->rate & BY_PARAMETER)) return n;
+    node **operands = allocate(g->c, n->operands.count, sizeof *operands);
+    for (size_t i = 0; i < n->operands.count; i++) operands[i] = replaced[n->operands.items[i]->id];
+    return ir_rebuild(g, n, operands);
+}
+
+/* One pass over the priors' nodes, in which each block comes after its prior's arguments. */
+static constrained constrain_all(checked_model *model) {
+    graph *g = &model->g;
+    node **replaced = allocate(g->c, g->nodes.count, sizeof *replaced);
+    node_list roots = {0};
+    for (size_t i = 0; i < model->parameter_count; i++) {
+        const parameter *p = model->parameters[i];
+        add_node(g, &roots, p->value);
+        add_node(g, &roots, p->log_density);
+        for (size_t j = 0; j < p->prior.count; j++) add_node(g, &roots, p->prior.arguments[j]);
+    }
+    constrained result = {0};
+    node_list nodes = reachable(g, roots, NULL);
+    for (size_t i = 0; i < nodes.count; i++) {
+        node *n = nodes.items[i];
+        g->line = n->line;
+        size_t next = result.values.count;
+        if (next == model->parameter_count || n != model->parameters[next]->value) {
+            replaced[n->id] = replace_operands(g, n, replaced);
+            continue;
+        }
+        const transform *t = transform_of(&model->parameters[next]->block);
+        bindings names = transform_names(model, next, replaced);
+        replaced[n->id] = formula(g, t->value, &names);
+        add_node(g, &result.values, replaced[n->id]);
+        node *each = ir_expand(g, formula(g, t->log_jacobian, &names), n->shape);
+        result.log_jacobian = ir_add(g, result.log_jacobian, ir_reduce(g, each, SCALAR));
+    }
+    for (size_t i = 0; i < model->parameter_count; i++) {
+        result.log_prior =
+            ir_add(g, result.log_prior, replaced[model->parameters[i]->log_density->id]);
+    }
+    return result;
+}
+
+static void add_constrain(program *p, const constrained *all) {
+    routine *r =
+        add_routine(p, (routine){.name = "constrain",
+                                 .purpose = "From a position to values. Returns the log Jacobian.",
+                                 .parameters = CENTERING "const double *position, double *values",
+                                 .is_hot = true,
+                                 .result = all->log_jacobian});
+    for (size_t i = 0; i < all->values.count; i++) {
+        add_store(&p->model->g, r, WRITE, "values", p->model->parameters[i]->block.offset,
+                  all->values.items[i]);
+    }
+}
+
+static void add_unconstrain(program *p) {
+    graph *g = &p->model->g;
+    routine *r =
+        add_routine(p, (routine){.name = "unconstrain",
+                                 .purpose = "From values to a position.",
+                                 .parameters = CENTERING "const double *values, double *position"});
+    for (size_t i = 0; i < p->model->parameter_count; i++) {
+        const bnn_block *block = &p->model->parameters[i]->block;
+        g->line = block->line;
+        bindings names = transform_names(p->model, i, NULL);
+        add_store(g, r, WRITE, "position", block->offset,
+                  formula(g, transform_of(block)->position, &names));
+    }
+}
+
+static void add_constrain_gradient(program *p, const constrained *all) {
+    checked_model *model = p->model;
+    graph *g = &model->g;
+    routine *r = add_routine(
+        p,
+        (routine){.name = "constrain_gradient",
+                  .purpose = "Carries a gradient from the values back to the position.",
+                  .parameters = CENTERING "const double *position, const double *values_gradient, "
+                                          "double jacobian_weight, double *gradient",
+                  .prologue = "const double *weight = &jacobian_weight;",
+                  .is_hot = true});
+    node_list roots = {0}, seeds = {0};
+    for (size_t i = 0; i < model->parameter_count; i++) {
+        add_node(g, &roots, all->values.items[i]);
+        add_node(g, &seeds, block_of(g, "values_gradient", &model->parameters[i]->block));
+    }
+    add_node(g, &roots, all->log_jacobian);
+    add_node(g, &seeds, ir_argument(g, "weight", 0, SCALAR, BY_PARAMETER));
+    node **gradients = differentiate_reverse(g, roots, seeds.items);
+    for (size_t i = 0; i < model->parameter_count; i++) {
+        const bnn_block *block = &model->parameters[i]->block;
+        add_store(g, r, WRITE, "gradient", block->offset,
+                  gradients[block_of(g, "position", block)->id]);
+    }
+}
+
+static node *position_direction(void *context, const node *leaf) {
+    if (strcmp(leaf->array, "position") != 0) return NULL;
+    return ir_argument(context, "direction", leaf->offset, leaf->shape, BY_PARAMETER);
+}
+
+static void add_prior_tangent(program *p, const constrained *all) {
+    graph *g = &p->model->g;
+    routine *r = add_routine(
+        p, (routine){.name = "prior_tangent",
+                     .purpose = "Forward mode through the transforms and the prior.",
+                     .parameters = CENTERING "const double *position, const double *direction, "
+                                             "double *values_direction"});
+    node *density = ir_add(g, all->log_prior, all->log_jacobian);
+    node_list roots = {0};
+    add_node(g, &roots, density);
+    for (size_t i = 0; i < all->values.count; i++) add_node(g, &roots, all->values.items[i]);
+    node **tangents = differentiate_forward(g, roots, position_direction, g);
+    r->result = tangents[density->id] ? tangents[density->id] : ir_constant(g, 0);
+    for (size_t i = 0; i < all->values.count; i++) {
+        add_store(g, r, WRITE, "values_direction", p->model->parameters[i]->block.offset,
+                  tangents[all->values.items[i]->id]);
+    }
+}
+
+void add_transforms(program *p) {
+    constrained all = constrain_all(p->model);
+    add_constrain(p, &all);
+    add_unconstrain(p);
+    add_constrain_gradient(p, &all);
+    add_prior_tangent(p, &all);
+}

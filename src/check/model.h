@@ -1,0 +1,63 @@
+/* The checker: from a syntax tree and a table's columns to a model in the IR. */
+#ifndef BNN_CHECK_MODEL_H
+#define BNN_CHECK_MODEL_H
+
+#include "ir/distributions.h"
+#include "syntax/tree.h"
+
+/* Each of these pairs a part of the descriptor with the IR behind it. */
+typedef struct {
+    bnn_block block;
+    span place;
+    node *value;
+    law prior;
+    node *log_density; /* of the whole block */
+} parameter;
+
+typedef struct {
+    bnn_output output;
+    span place;
+    node *observed; /* one-hot for a category */
+    bool has_noise;
+    law noise;
+    node *log_likelihood;
+    node *weight, *censor, *trials; /* or NULL */
+} response;
+
+typedef struct {
+    bnn_let let;
+    node *value;
+} named_value;
+
+typedef struct {
+    bnn_slot slot;
+    node *value; /* a feature's is in terms of a row's cells; a derived slot's, of features */
+} row_slot;
+
+typedef struct {
+    graph g;
+    bnn_column *columns;
+    parameter **parameters;
+    response **responses;
+    named_value *lets;
+    row_slot *slots;
+    size_t column_count, parameter_count, response_count, let_count, slot_count;
+    size_t feature_count, dimension, hidden_units, new_effect_count;
+    digest hash;
+} checked_model;
+
+typedef struct {
+    const bnn_column *columns; /* those of the request, then those that `*` took */
+    size_t column_count;
+    bool single_row; /* features are an array of plain numbers, for a predictor without vectors */
+} check_options;
+
+bnn_column_request request_columns(compilation *c, statement_list statements);
+/* Whether `*` or a category leaves a size for the data to settle. */
+bool has_open_sizes(const bnn_column_request *request);
+/* Made-up columns that give every open size the value `size`. */
+check_options stand_in_columns(compilation *c, const bnn_column_request *request, size_t size);
+
+checked_model *check_model(compilation *c, statement_list statements, check_options options);
+
+#endif

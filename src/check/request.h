@@ -1,0 +1,13 @@
+/* The link between a column's mention in a model and its place in the request. */
+#ifndef BNN_CHECK_REQUEST_H
+#define BNN_CHECK_REQUEST_H
+
+#include "check/model.h"
+
+bool is_column_name(const expr *e);
+/* A mention is a column's name or a call of category. Those of one column share a key. */
+digest mention_key(const expr *mention);
+/* request_columns, which also maps each mention's key to a size_t: its column's index. */
+bnn_column_request index_request(compilation *c, statement_list statements, map *indices);
+
+#endif

@@ -1,0 +1,125 @@
+/* Writes the tables that describe a model's columns, slots, parameters, lets and outputs. */
+#include "emit/emit.h"
+
+#include <ctype.h>
+
+/* Designated initialisers for the flags that are set. */
+#define FLAG(owner, field) ((owner)->field ? " ." #field " = true," : "")
+
+static const char *family_constant(compilation *c, bnn_family family) {
+    char *name = format_text(c, "BNN_%s", distributions[family].name);
+    for (char *s = name; *s; s++) *s = (char)toupper((unsigned char)*s);
+    return name;
+}
+
+static const char *c_shape(compilation *c, bnn_shape shape) {
+    return format_text(c, "{%d, %zu, %zu}", shape.rank, shape.rows, shape.columns);
+}
+
+static void emit_columns(writer *w, const checked_model *model) {
+    for (size_t i = 0; i < model->column_count; i++) {
+        const bnn_column *column = &model->columns[i];
+        if (!column->is_category) continue;
+        emit(w, "static const char *const levels_%zu[] = {", i);
+        for (size_t j = 0; j < column->level_count; j++)
+            emit(w, "%s,", c_string(w->c, column->levels[j]));
+        emit(w, "};");
+    }
+    emit(w, "static const bnn_column columns[] = {");
+    for (size_t i = 0; i < model->column_count; i++) {
+        const bnn_column *column = &model->columns[i];
+        const char *levels =
+            format_text(w->c, " .level_count = %zu, .levels = levels_%zu", column->level_count, i);
+        emit(w, "{.name = %s,%s%s%s%s},", c_string(w->c, column->name),
+             FLAG(column, needed_to_predict), FLAG(column, from_star), FLAG(column, is_category),
+             column->is_category ? levels : "");
+    }
+    emit(w, "};\n");
+}
+
+static void emit_slots(writer *w, const checked_model *model) {
+    emit(w, "static const bnn_slot slots[] = {");
+    for (size_t i = 0; i < model->slot_count; i++) {
+        const bnn_slot *slot = &model->slots[i].slot;
+        emit(w, "{.label = %s, .line = %d, .column = %d,%s%s%s%s%s%s},",
+             c_string(w->c, slot->label), slot->line, slot->column, FLAG(slot, is_plain),
+             FLAG(slot, is_category), FLAG(slot, is_input), FLAG(slot, standardized),
+             FLAG(slot, needed_to_predict), FLAG(slot, feeds_layer));
+    }
+    emit(w, "};\n");
+}
+
+static void emit_block(writer *w, const bnn_block *b, size_t index) {
+    static const char *const roles[] = {"PARAM", "WEIGHT", "BIAS", "SCALE"};
+    static const char *const conjugacies[] = {"NOT_CONJUGATE", "CONJUGATE_PRECISION",
+                                              "CONJUGATE_VARIANCE"};
+    compilation *c = w->c;
+    const bnn_range *a = b->arguments;
+    emit(w, "{");
+    emit(w, ".name = %s, .line = %d, .role = BNN_ROLE_%s,", c_string(c, b->name), b->line,
+         roles[b->role]);
+    emit(w, ".shape = %s, .offset = %zu, .size = %zu,", c_shape(c, b->shape), b->offset, b->size);
+    emit(w, ".prior_text = %s, .family = %s,", c_string(c, b->prior_text),
+         family_constant(c, b->family));
+    emit(w, ".argument_count = %zu, .arguments = {{%zu, %zu}, {%zu, %zu}, {%zu, %zu}},",
+         b->argument_count, a[0].offset, a[0].size, a[1].offset, a[1].size, a[2].offset, a[2].size);
+    emit(w, ".lower = %s, .upper = %s,%s%s%s%s%s", c_number(c, b->lower), c_number(c, b->upper),
+         FLAG(b, truncated), FLAG(b, constant_prior), FLAG(b, can_noncenter), FLAG(b, centered),
+         FLAG(b, centered_by_user));
+    emit(w, ".conjugacy = BNN_%s, .new_effect = %d,%s%s%s%s", conjugacies[b->conjugacy],
+         b->new_effect, FLAG(b, in_likelihood), FLAG(b, in_priors), FLAG(b, sets_spread),
+         FLAG(b, sets_noise));
+    if (b->start_size) emit(w, ".start_size = %zu, .start = start_%zu,", b->start_size, index);
+    emit(w, "},");
+}
+
+static void emit_blocks(writer *w, const checked_model *model) {
+    for (size_t i = 0; i < model->parameter_count; i++) {
+        const bnn_block *b = &model->parameters[i]->block;
+        if (!b->start_size) continue;
+        emit(w, "static const double start_%zu[] = {", i);
+        for (size_t j = 0; j < b->start_size; j++) emit(w, "%s,", c_number(w->c, b->start[j]));
+        emit(w, "};");
+    }
+    emit(w, "static const bnn_block blocks[] = {");
+    for (size_t i = 0; i < model->parameter_count; i++)
+        emit_block(w, &model->parameters[i]->block, i);
+    emit(w, "};\n");
+}
+
+static void emit_lets(writer *w, const checked_model *model) {
+    if (model->let_count == 0) return;
+    emit(w, "static const bnn_let lets[] = {");
+    for (size_t i = 0; i < model->let_count; i++) {
+        const bnn_let *let = &model->lets[i].let;
+        emit(w, "{.name = %s, .shape = %s, .offset = %zu, .size = %zu,%s%s},",
+             c_string(w->c, let->name), c_shape(w->c, let->shape), let->offset, let->size,
+             FLAG(let, per_row), FLAG(let, uses_parameters));
+    }
+    emit(w, "};\n");
+}
+
+static void emit_outputs(writer *w, const checked_model *model) {
+    emit(w, "static const bnn_output outputs[] = {");
+    for (size_t i = 0; i < model->response_count; i++) {
+        const bnn_output *o = &model->responses[i]->output;
+        emit(w, "{");
+        emit(w, ".name = %s, .line = %d, .family = %s,", c_string(w->c, o->name), o->line,
+             family_constant(w->c, o->family));
+        emit(w, ".column = %d, .slot = %d,%s", o->column, o->slot, FLAG(o, logged));
+        emit(w, ".weight_slot = %d, .censor_slot = %d, .trials_slot = %d,", o->weight_slot,
+             o->censor_slot, o->trials_slot);
+        emit(w, ".arguments = {%zu, %zu}, .log_likelihood = %zu,", o->arguments.offset,
+             o->arguments.size, o->log_likelihood);
+        emit(w, "},");
+    }
+    emit(w, "};\n");
+}
+
+void emit_tables(writer *w, const checked_model *model) {
+    emit_columns(w, model);
+    emit_slots(w, model);
+    emit_blocks(w, model);
+    emit_lets(w, model);
+    emit_outputs(w, model);
+}

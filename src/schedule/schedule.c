@@ -1,0 +1,246 @@
+#include "schedule/schedule.h"
+
+enum { HEAVIEST_INLINED = 6 }; /* operations in one expression, for the reader's sake */
+
+static bool has_slot(const node *n) {
+    return n->slot != BNN_NONE;
+}
+
+bool is_in_tile(const schedule *s, const node *n) {
+    return n->op == OP_SLOT || (has_slot(n) && !s->routine->fills_slots);
+}
+
+bool is_view(const schedule *s, const node *n) {
+    return is_in_tile(s, n) || n->op == OP_CONSTANT || n->op == OP_ARGUMENT || n->op == OP_SLICE;
+}
+
+static bool is_kernel(const node *n) {
+    return n->op == OP_DENSE || n->op == OP_DENSE_BACK || n->op == OP_OUTER;
+}
+
+static bool is_fold(const node *n) {
+    return n->op == OP_REDUCE || n->op == OP_LARGEST || n->op == OP_TOTAL || n->op == OP_SCATTER;
+}
+
+static phase phase_of(const node *n) {
+    if (n->op == OP_TOTAL || n->op == OP_OUTER || n->op == OP_SCATTER) return IN_ROWS;
+    return n->rate & BY_TOTAL ? AFTER_ROWS : n->rate & BY_ROW ? IN_ROWS : BEFORE_ROWS;
+}
+
+static phase phase_of_store(const store *result) {
+    if (result->kind == WRITE_ROW || result->kind == WRITE_SLOT) return IN_ROWS;
+    return result->value->rate & BY_TOTAL ? AFTER_ROWS : BEFORE_ROWS;
+}
+
+static placement *place_of(const schedule *s, const node *n) {
+    return &s->placements[n->id];
+}
+
+static node_list operands_of(const schedule *s, const node *n) {
+    return is_in_tile(s, n) ? (node_list){0} : n->operands;
+}
+
+static bool reads_by_address(const node *n, size_t operand) {
+    if (n->op == OP_EXPAND) return n->operands.items[0]->size > 1;
+    return is_kernel(n) || n->op == OP_SLICE || (n->op == OP_GATHER && operand == 0);
+}
+
+/* The extent of the loop in which a node reads this operand. */
+static size_t reading_extent(const node *n, const node *operand) {
+    return n->op == OP_JOIN || is_fold(n) ? operand->size : n->size;
+}
+
+static void record_use(const schedule *s, const node *n, phase when, size_t extent) {
+    placement *place = place_of(s, n);
+    place->uses++;
+    place->user_phase = when;
+    place->user_extent = extent;
+}
+
+static void count_uses(const schedule *s) {
+    for (size_t i = 0; i < s->nodes.count; i++) {
+        const node *n = s->nodes.items[i];
+        node_list operands = operands_of(s, n);
+        for (size_t k = 0; k < operands.count; k++) {
+            const node *operand = operands.items[k];
+            record_use(s, operand, phase_of(n), reading_extent(n, operand));
+            place_of(s, operand)->needs_address |= reads_by_address(n, k);
+            place_of(s, operand)->is_narrowed |= is_kernel(n) && !(operand->rate & BY_ROW);
+        }
+    }
+    for (size_t i = 0; i < s->routine->store_count; i++) {
+        const store *result = &s->routine->stores[i];
+        record_use(s, result->value, phase_of_store(result), result->value->size);
+    }
+    if (s->routine->result) record_use(s, s->routine->result, PHASE_COUNT, 1);
+}
+
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+/* The first loop of the phase in which the operand can be read, over this extent. */
+static size_t first_loop_for(const schedule *s, const node *operand, phase when, size_t extent) {
+    if (phase_of(operand) != when) return 0;
+    const placement *place = place_of(s, operand);
+    return operand->size == extent ? place->same_loop : place->later_loop;
+}
+
+static size_t first_loop_for_all(const schedule *s, const node *n) {
+    size_t first = 0;
+    node_list operands = operands_of(s, n);
+    for (size_t k = 0; k < operands.count; k++) {
+        size_t extent = reads_by_address(n, k) ? 0 : reading_extent(n, operands.items[k]);
+        first = larger(first, first_loop_for(s, operands.items[k], phase_of(n), extent));
+    }
+    return first;
+}
+
+/* Puts the step in the earliest loop that can take it, which is what fuses loops. */
+static size_t add_step(graph *g, schedule *s, phase when, size_t first, size_t extent, step next) {
+    size_t i = extent ? first : s->loop_counts[when];
+    while (i < s->loop_counts[when] && s->loops[when][i].extent != extent) i++;
+    if (i == s->loop_counts[when])
+        APPEND(g->c, s->loops[when], s->loop_counts[when], (loop){.extent = extent});
+    loop *chosen = &s->loops[when][i];
+    APPEND(g->c, chosen->steps, chosen->step_count, next);
+    return i;
+}
+
+static bool should_inline(const schedule *s, const node *n) {
+    placement *place = place_of(s, n);
+    if (place->needs_address) return false;
+    if (n->op == OP_EXPAND || n->op == OP_COUNTER) return true;
+    size_t weight = 1;
+    for (size_t k = 0; k < n->operands.count; k++)
+        weight += place_of(s, n->operands.items[k])->weight;
+    if (place->uses > 1 || n->name || weight > HEAVIEST_INLINED) return false;
+    if (place->user_phase != phase_of(n) || place->user_extent != n->size) return false;
+    place->weight = weight;
+    return true;
+}
+
+static size_t add_parts(graph *g, schedule *s, const node *n) {
+    size_t last = 0;
+    for (size_t k = 0, offset = 0; k < n->operands.count; offset += n->operands.items[k++]->size) {
+        const node *part = n->operands.items[k];
+        size_t first = first_loop_for(s, part, phase_of(n), part->size);
+        step copy = {.kind = STEP_PART, .target = n, .source = part, .offset = offset};
+        last = larger(last, add_step(g, s, phase_of(n), first, part->size, copy));
+    }
+    return last;
+}
+
+static void place_node(graph *g, schedule *s, const node *n) {
+    placement *place = place_of(s, n);
+    size_t first = first_loop_for_all(s, n);
+    phase when = phase_of(n);
+    bool is_plain = !is_kernel(n) && !is_fold(n) && n->op != OP_JOIN;
+    place->is_inlined = !is_view(s, n) && is_plain && should_inline(s, n);
+    if (place->is_inlined || is_view(s, n)) {
+        place->same_loop = place->later_loop = first;
+        return;
+    }
+    if (is_plain) {
+        place->home = add_step(g, s, when, first, n->size, (step){.kind = STEP_VALUE, .target = n});
+    } else if (is_kernel(n)) {
+        place->home = add_step(g, s, when, first, 0, (step){.kind = STEP_KERNEL, .target = n});
+    } else if (is_fold(n)) {
+        const node *source = n->operands.items[0];
+        place->home = add_step(g, s, when, first, source->size,
+                               (step){.kind = STEP_FOLD, .target = n, .source = source});
+    } else {
+        place->home = add_parts(g, s, n);
+    }
+    place->later_loop = place->home + 1;
+    place->same_loop = is_plain ? place->home : place->later_loop;
+    bool is_plain_number = n->size == 1 && when != IN_ROWS;
+    place->in_memory = place->needs_address || (!is_plain && !is_plain_number);
+}
+
+typedef struct {
+    phase when;
+    size_t loop;
+    const node *target; /* of a STEP_VALUE, or NULL */
+} reader;
+
+typedef void leaf_visitor(const schedule *s, const node *leaf, reader *by);
+
+/* Visits what a step reads through the expressions that are inlined in it. */
+static void visit_leaves(const schedule *s, const node *n, leaf_visitor *visit, reader *by) {
+    if (is_view(s, n)) return;
+    if (n != by->target && !place_of(s, n)->is_inlined) {
+        visit(s, n, by);
+        return;
+    }
+    for (size_t k = 0; k < n->operands.count; k++) visit_leaves(s, n->operands.items[k], visit, by);
+}
+
+static void visit_steps(const schedule *s, leaf_visitor *visit) {
+    for (phase when = BEFORE_ROWS; when < PHASE_COUNT; when++) {
+        for (size_t i = 0; i < s->loop_counts[when]; i++) {
+            const loop *l = &s->loops[when][i];
+            for (size_t j = 0; j < l->step_count && l->extent; j++) {
+                const step *t = &l->steps[j];
+                reader by = {when, i, t->kind == STEP_VALUE ? t->target : NULL};
+                visit_leaves(s, by.target ? by.target : t->source, visit, &by);
+                if (t->kind == STEP_FOLD && t->target->op == OP_SCATTER) {
+                    visit_leaves(s, t->target->operands.items[1], visit, &by);
+                }
+            }
+        }
+    }
+}
+
+static void keep_if_read_later(const schedule *s, const node *leaf, reader *by) {
+    placement *place = place_of(s, leaf);
+    bool is_plain_number = leaf->size == 1 && phase_of(leaf) != IN_ROWS;
+    if (!is_plain_number && (phase_of(leaf) != by->when || place->home != by->loop))
+        place->in_memory = true;
+}
+
+/* An activation overwrites its layer's sums, which keeps the tile's working set small. */
+static void borrow_readers_memory(const schedule *s, const node *leaf, reader *by) {
+    const node *target = by->target;
+    placement *place = place_of(s, leaf);
+    if (!target || by->when != IN_ROWS || !is_kernel(leaf) || place->uses > 1) return;
+    if (leaf->size != target->size || !place_of(s, target)->in_memory) return;
+    place->borrows = target;
+    by->when = PHASE_COUNT; /* only one operand can have it */
+}
+
+schedule *schedule_routine(graph *g, const routine *r) {
+    schedule *s = allocate(g->c, 1, sizeof *s);
+    s->routine = r;
+    s->nodes = reachable(g, routine_roots(g, r), r->fills_slots ? NULL : has_slot);
+    s->placements = allocate(g->c, g->nodes.count, sizeof *s->placements);
+    verify_nodes(g, s->nodes);
+    count_uses(s);
+    for (size_t i = 0; i < s->nodes.count; i++) place_node(g, s, s->nodes.items[i]);
+    for (size_t i = 0; i < r->store_count; i++) {
+        const store *result = &r->stores[i];
+        phase when = phase_of_store(result);
+        size_t extent = result->value->size;
+        add_step(g, s, when, first_loop_for(s, result->value, when, extent), extent,
+                 (step){.kind = STEP_STORE, .source = result->value, .store = result});
+    }
+    visit_steps(s, keep_if_read_later);
+    visit_steps(s, borrow_readers_memory);
+    return s;
+}
+
+void print_schedule(FILE *out, const schedule *s) {
+    static const char *const phases[] = {"before the rows", "in each tile", "after the rows"};
+    static const char *const kinds[] = {"value", "part", "fold", "kernel", "store"};
+    for (phase when = BEFORE_ROWS; when < PHASE_COUNT; when++) {
+        for (size_t i = 0; i < s->loop_counts[when]; i++) {
+            const loop *l = &s->loops[when][i];
+            fprintf(out, "  %s, over %zu:", phases[when], l->extent);
+            for (size_t j = 0; j < l->step_count; j++) {
+                const step *t = &l->steps[j];
+                fprintf(out, " %s %%%zu", kinds[t->kind], (t->target ? t->target : t->source)->id);
+            }
+            fputc('\n', out);
+        }
+    }
+}

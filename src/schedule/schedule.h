@@ -1,0 +1,66 @@
+/* Decides when each value of a routine is computed, which values share a loop, and which of them
+ * need memory. */
+#ifndef BNN_SCHEDULE_SCHEDULE_H
+#define BNN_SCHEDULE_SCHEDULE_H
+
+#include "autodiff/program.h"
+
+typedef enum { BEFORE_ROWS, IN_ROWS, AFTER_ROWS, PHASE_COUNT } phase;
+
+typedef enum {
+    STEP_VALUE,  /* computes each element of `target` */
+    STEP_PART,   /* copies `source` into the joined vector `target`, at `offset` */
+    STEP_FOLD,   /* sums `source` into `target`, or keeps its largest */
+    STEP_KERNEL, /* a dense product, which has a loop to itself */
+    STEP_STORE   /* writes `source` to one of the routine's results */
+} step_kind;
+
+typedef struct {
+    step_kind kind;
+    const node *target, *source;
+    size_t offset;
+    const store *store;
+} step;
+
+/* Steps that run together, element by element. In the row phase each element is a tile of rows. */
+typedef struct {
+    size_t extent; /* 0 for a kernel */
+    step *steps;
+    size_t step_count;
+} loop;
+
+typedef struct {
+    bool is_inlined;     /* written out where it is used */
+    bool in_memory;      /* an array in scratch, not a local variable */
+    bool needs_address;  /* something reads it other than element by element */
+    bool is_narrowed;    /* a kernel reads it in the rows' precision */
+    const node *borrows; /* the value whose memory it is computed in, to be overwritten */
+
+    /* The scheduler's own. */
+    size_t uses, user_extent, weight;
+    phase user_phase;
+    size_t home;                  /* its loop */
+    size_t same_loop, later_loop; /* the first open to a user with its extent, and to any other */
+} placement;
+
+typedef struct {
+    const routine *routine;
+    node_list nodes;
+    placement *placements; /* by node id */
+    loop *loops[PHASE_COUNT];
+    size_t loop_counts[PHASE_COUNT];
+} schedule;
+
+schedule *schedule_routine(graph *g, const routine *r);
+void print_schedule(FILE *out, const schedule *s);
+
+/* Whether the routine reads the value from a slot of the tile. */
+bool is_in_tile(const schedule *s, const node *n);
+/* Whether the value is only a way to read memory that exists anyway. */
+bool is_view(const schedule *s, const node *n);
+
+/* slots.c: gives a slot to each value that depends on the data alone, so that it is computed once
+ * at load, and adds the routine that fills them. */
+void hoist_row_values(program *p);
+
+#endif

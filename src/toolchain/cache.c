@@ -1,0 +1,132 @@
+#include "toolchain/cache.h"
+
+#include "base/map.h"
+#include "core/files.h"
+#include "toolchain/cc.h"
+#include "toolchain/embedded.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static const char *cache_folder(bnn_pool *pool) {
+    if (setting("BNN_CACHE_DIR")) return setting("BNN_CACHE_DIR");
+    if (setting("XDG_CACHE_HOME"))
+        return bnn_pool_format(pool, "%s/bnn", setting("XDG_CACHE_HOME"));
+    return setting("HOME") ? bnn_pool_format(pool, "%s/.cache/bnn", setting("HOME")) : NULL;
+}
+
+/* What -march=native resolves to. Machines with different processors may share a home folder. */
+static bool digest_processor(bnn_pool *pool, digest *key, bnn_error *error) {
+    enum { FIRST_PROCESSOR = 8192 };
+    static const char *const fields[] = {"\nmodel name", "\nflags", "\nFeatures", "\nCPU part"};
+    char *text = NULL;
+    size_t size = 0;
+    if (!bnn_read_file(pool, "/proc/cpuinfo", FIRST_PROCESSOR, &text, &size, error)) return false;
+    for (size_t i = 0; i < BNN_COUNT(fields); i++) {
+        const char *line = strstr(text, fields[i]);
+        if (line) *key = digest_more(*key, line, 1 + strcspn(line + 1, "\n"));
+    }
+    return true;
+}
+
+static bool find_key(bnn_pool *pool, const char *code, const command_line *command, digest *key,
+                     bnn_error *error) {
+    *key = digest_text(code);
+    for (const embedded_file *file = embedded_files; file->path; file++) {
+        if (strstr(file->path, ".h")) *key = digest_more(*key, file->text, strlen(file->text));
+    }
+    for (size_t i = 0; i < command->count; i++) {
+        *key = digest_more(*key, command->words[i], strlen(command->words[i]));
+    }
+    struct stat compiler = {0};
+    stat(command->words[0], &compiler);
+    long long version[] = {compiler.st_size, compiler.st_mtime};
+    *key = digest_more(*key, version, sizeof version);
+    return digest_processor(pool, key, error);
+}
+
+/* An entry ends with the digest of all before it. dlopen would die on a truncated file. */
+static bool is_intact(bnn_pool *pool, const char *path) {
+    char *bytes = NULL;
+    size_t size = 0;
+    bnn_error ignored;
+    if (!bnn_read_file(pool, path, INT32_MAX, &bytes, &size, &ignored) || size < sizeof(digest))
+        return false;
+    digest seal = XXH3_128bits(bytes, size - sizeof seal);
+    return memcmp(&seal, bytes + size - sizeof seal, sizeof seal) == 0;
+}
+
+static bool seal_and_publish(bnn_pool *pool, const char *built, const char *entry,
+                             bnn_error *error) {
+    char *bytes = NULL;
+    size_t size = 0;
+    if (!bnn_read_file(pool, built, INT32_MAX, &bytes, &size, error)) return false;
+    digest seal = XXH3_128bits(bytes, size);
+    FILE *file = fopen(built, "abe");
+    bool sealed = file && fwrite(&seal, sizeof seal, 1, file) == 1;
+    if (file && fclose(file) != 0) sealed = false;
+    return (sealed && rename(built, entry) == 0) ||
+           bnn_fail(error, "cannot write '%s': %s", entry, strerror(errno));
+}
+
+static bool build_entry(bnn_pool *pool, const char *folder, const char *entry, const char *code,
+                        command_line command, bnn_error *error) {
+    const char *workshop = NULL;
+    if (!bnn_make_folders(folder, error) || !make_workshop(pool, folder, code, &workshop, error)) {
+        return bnn_fail(error,
+                        "%s; set BNN_CACHE_DIR to a folder where compiled models can be kept",
+                        error->message);
+    }
+    const char *built = bnn_pool_format(pool, "%s/model.so", workshop);
+    add_words(&command, (const char *[]){bnn_pool_format(pool, "%s/model.c", workshop), "-o", built,
+                                         "-lm", NULL});
+    bool done =
+        run_compiler(pool, workshop, command, error) && seal_and_publish(pool, built, entry, error);
+    bnn_remove_tree(workshop);
+    return done;
+}
+
+static bool load_with(bnn_pool *pool, const char *code, bnn_precision precision,
+                      const bnn_model **model, bnn_error *error) {
+    command_line command = {0};
+    if (!begin_compiler_command(pool, &command, error)) return false;
+    add_words(&command, (const char *[]){"-march=native", "-fPIC", "-shared", NULL});
+    if (precision == BNN_SINGLE) add_word(&command, "-DBNN_USE_SINGLE");
+    const char *folder = cache_folder(pool);
+    if (!folder) {
+        return bnn_fail(error, "there is no home folder; set BNN_CACHE_DIR to a folder where "
+                               "compiled models can be kept");
+    }
+    digest key;
+    if (!find_key(pool, code, &command, &key, error)) return false;
+    const char *entry =
+        bnn_pool_format(pool, "%s/%016" PRIx64 "%016" PRIx64 ".so", folder, key.high64, key.low64);
+    if (!entry) return bnn_fail_memory(error);
+    if (!is_intact(pool, entry) && !build_entry(pool, folder, entry, code, command, error))
+        return false;
+
+    void *library = dlopen(entry, RTLD_NOW | RTLD_LOCAL);
+    *model = library ? dlsym(library, "bnn_generated_model") : NULL;
+    return *model || bnn_fail(error,
+                              "cannot load the compiled model: %s; BNN_CACHE_DIR can name another "
+                              "folder, where programs may run",
+                              dlerror());
+}
+
+bool load_generated(const char *code, bnn_precision precision, const bnn_model **model,
+                    bnn_error *error) {
+    bnn_pool pool = {0};
+    bool loaded = load_with(&pool, code, precision, model, error);
+    bnn_pool_free(&pool);
+    return loaded;
+}

@@ -1,0 +1,142 @@
+#include "toolchain/cc.h"
+
+#include "core/files.h"
+#include "toolchain/embedded.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Never -ffast-math: the vector functions and the checks for NaN rely on IEEE arithmetic. */
+static const char *const common_flags[] = {"-std=c11",
+                                           "-pipe",
+                                           "-ffp-contract=fast",
+                                           "-fno-math-errno",
+                                           "-fopenmp-simd",
+                                           "-w",
+#ifdef BNN_SANITIZE
+                                           "-O1",
+                                           "-fsanitize=address,undefined",
+                                           "-fno-sanitize-recover=all",
+#else
+                                            "-O2",
+#endif
+                                           NULL};
+
+void add_word(command_line *command, const char *word) {
+    if (word && command->count < MAX_WORDS) command->words[command->count++] = word;
+}
+
+void add_words(command_line *command, const char *const *words) {
+    while (*words) add_word(command, *words++);
+}
+
+static bool is_program(const char *path) {
+    struct stat info;
+    return path && stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+}
+
+static const char *find_program(bnn_pool *pool, const char *name) {
+    if (strchr(name, '/')) return is_program(name) ? name : NULL;
+    for (const char *folders = getenv("PATH"); folders && *folders;) {
+        size_t length = strcspn(folders, ":");
+        const char *path = bnn_pool_format(pool, "%.*s/%s", (int)length, folders, name);
+        if (length && is_program(path)) return path;
+        folders += length + (folders[length] == ':');
+    }
+    return NULL;
+}
+
+bool begin_compiler_command(bnn_pool *pool, command_line *command, bnn_error *error) {
+    const char *chosen = getenv("CC");
+    if (!chosen || !chosen[strspn(chosen, " ")]) chosen = "cc";
+    char *words = bnn_pool_format(pool, "%s", chosen), *rest = NULL;
+    if (!words) return bnn_fail_memory(error);
+
+    /* CC is a path, which may hold spaces, or a program with its arguments. */
+    const char *separators = is_program(words) ? "" : " ";
+    add_word(command, find_program(pool, strtok_r(words, separators, &rest)));
+    if (command->count == 0) {
+        return bnn_fail(
+            error,
+            "cannot find the C compiler '%s', which turns models into machine code; "
+            "install one (on Debian: sudo apt-get install gcc libc6-dev) or name it in CC",
+            chosen);
+    }
+    for (const char *word; (word = strtok_r(NULL, separators, &rest));) add_word(command, word);
+    add_words(command, common_flags);
+    return true;
+}
+
+static bool write_sources(bnn_pool *pool, const char *folder, const char *code, bnn_error *error) {
+    for (const embedded_file *file = embedded_files; file->path; file++) {
+        if (strncmp(file->path, "runtime/", strlen("runtime/")) != 0) continue;
+        char *path = bnn_pool_format(pool, "%s/%s", folder, file->path);
+        if (!path) return bnn_fail_memory(error);
+        char *last_slash = strrchr(path, '/');
+        *last_slash = '\0';
+        if (!bnn_make_folders(path, error)) return false;
+        *last_slash = '/';
+        if (!bnn_write_file(path, file->text, strlen(file->text), error)) return false;
+    }
+    const char *path = bnn_pool_format(pool, "%s/model.c", folder);
+    return path ? bnn_write_file(path, code, strlen(code), error) : bnn_fail_memory(error);
+}
+
+bool make_workshop(bnn_pool *pool, const char *parent, const char *code, const char **folder,
+                   bnn_error *error) {
+    char *path = bnn_pool_format(pool, "%s/work-XXXXXX", parent);
+    if (!path) return bnn_fail_memory(error);
+    if (!mkdtemp(path)) return bnn_fail(error, "cannot write in '%s': %s", parent, strerror(errno));
+    *folder = path;
+    if (write_sources(pool, path, code, error)) return true;
+    bnn_remove_tree(path);
+    return false;
+}
+
+/* Gives 0 or an errno. The program's output goes to the log. */
+static int spawn_and_wait(const command_line *command, int log, int *status) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
+    pid_t child = 0;
+    int reason = posix_spawn(&child, command->words[0], &actions, NULL,
+                             (char *const *)command->words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    while (!reason && waitpid(child, status, 0) < 0) reason = errno == EINTR ? 0 : errno;
+    return reason;
+}
+
+bool run_compiler(bnn_pool *pool, const char *workshop, command_line command, bnn_error *error) {
+    enum { SHOWN_OUTPUT = 1500 };
+    add_word(&command, bnn_pool_format(pool, "-I%s/runtime", workshop));
+    add_word(&command, bnn_pool_format(pool, "-I%s/runtime/include", workshop));
+    char *log_path = bnn_pool_format(pool, "%s/log-XXXXXX", workshop);
+    if (pool->failed) return bnn_fail_memory(error);
+    if (command.count == MAX_WORDS) return bnn_fail(error, "CC has too many words");
+    int log = mkostemp(log_path, O_CLOEXEC), status = 0;
+    int reason = log < 0 ? errno : spawn_and_wait(&command, log, &status);
+    if (log >= 0) close(log);
+    if (reason) return bnn_fail(error, "cannot run '%s': %s", command.words[0], strerror(reason));
+    if (status == 0) return true;
+    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM)) {
+        bnn_error_set(error, BNN_INTERRUPTED, "interrupted while compiling the model");
+        return false;
+    }
+    char *output = NULL;
+    size_t size = 0;
+    return bnn_read_file(pool, log_path, SHOWN_OUTPUT, &output, &size, error) &&
+           bnn_fail(
+               error,
+               "the C compiler '%s' failed; bnn needs GCC or Clang, which CC can name, with the "
+               "C library's headers (on Debian: libc6-dev)%s%s",
+               command.words[0], size ? ". It said:\n" : "", output);
+}
