@@ -11,12 +11,14 @@ typedef struct {
     const char *text;
     size_t setting_count;
     const bnn_pair *settings; /* --set */
+    const char *hash;         /* of the checked model, if the source is a saved fit's; or NULL */
 } bnn_source;
 
 typedef struct bnn_host bnn_host;
 struct bnn_host {
-    const char *program;       /* "bnn" or the executable's name, for help and advice */
-    const bnn_source *builtin; /* a standalone executable's model; NULL in bnn */
+    const char *program;                  /* "bnn" or the executable's name, for help and advice */
+    const bnn_source *builtin;            /* a standalone executable's model; NULL in bnn */
+    const bnn_read_options *builtin_read; /* the --column pairs that it was built with */
 
     /* Reads a model file, or a shipped model by its name, into the pool. NULL with a builtin. */
     bool (*read_source)(bnn_pool *pool, const char *path, bnn_source *source, bnn_error *error);
@@ -28,6 +30,11 @@ struct bnn_host {
     bool (*load)(const bnn_host *host, const bnn_source *source, const bnn_column *columns,
                  size_t column_count, bnn_precision precision, const bnn_model **model,
                  bnn_notes *warnings, bnn_error *error);
+    /* The C99 that an exported predictor runs, for a model that `load` has accepted: the model's
+     * own functions among the files of export/template/. */
+    bool (*predictor_code)(const bnn_host *host, const bnn_source *source,
+                           const bnn_column *columns, size_t column_count, bnn_pool *pool,
+                           const char **code, bnn_error *error);
 };
 
 #endif
