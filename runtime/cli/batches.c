@@ -126,7 +126,8 @@ static void finish(bnn_batches *batches) {
     if (batches->failed == 0) return;
     bnn_note(&batches->call->warnings,
              "%zu of %zu rows cannot be predicted, the first at %s:%zu: under some draws, an "
-             "argument of the noise model is not finite or is out of its range",
+             "argument of the noise model is not finite or is out of its range, or a new level has "
+             "a flat prior",
              batches->failed, batches->rows, batches->tables->path, batches->first_failed_line);
 }
 

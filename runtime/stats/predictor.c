@@ -45,18 +45,12 @@ static bool gather_parts(const cursor *at, size_t output) {
 static void add_class_probabilities(const cursor *at, size_t member, size_t output, size_t levels,
                                     double *probabilities) {
     const bnn_member_plan *plan = &at->predictor->members[member];
-    bool binary = plan->outputs[output].output->family == BNN_BERNOULLI;
     const double *first = draws_of(at, member, output, 0);
-    size_t pitch = binary || levels == 1 ? 0 : (size_t)(draws_of(at, member, output, 1) - first);
+    size_t pitch = levels == 1 ? 0 : (size_t)(draws_of(at, member, output, 1) - first);
     double *own = at->worker->scratch, share = plan->weight / (double)plan->draws;
     for (size_t d = 0; d < plan->draws; d++) {
-        if (binary) {
-            own[0] = 1 / (1 + exp(first[d]));
-            own[1] = 1 / (1 + exp(-first[d]));
-        } else {
-            for (size_t k = 0; k < levels; k++) own[k] = first[k * pitch + d];
-            bnn_softmax(own, levels, own);
-        }
+        for (size_t k = 0; k < levels; k++) own[k] = first[k * pitch + d];
+        bnn_softmax(own, levels, own);
         for (size_t k = 0; k < levels; k++) probabilities[k] += share * own[k];
     }
 }

@@ -9,7 +9,7 @@ enum {
     SHOWN_ELEMENTS = 8,  /* of a longer one */
     FIGURE_WIDTH = 11,
     LEAST_DIGITS = 4,
-    MOST_DIGITS = 15,
+    MOST_DIGITS = 12,
     POINT_DIGITS = 8
 };
 

@@ -41,8 +41,12 @@ static const char *smaller_steps(bnn_summary *summary) {
 
 static const char *longer_warmup(bnn_summary *summary) {
     long warmup = 4 * summary->run.settings->warmup;
-    return refit(summary, bnn_pool_format(&summary->pool, "--warmup %ld",
-                                          warmup > USUAL_WARMUP ? warmup : USUAL_WARMUP));
+    const char *options = bnn_pool_format(&summary->pool, "--warmup %ld",
+                                          warmup > USUAL_WARMUP ? warmup : USUAL_WARMUP);
+    if (options && (double)bnn_posterior_size(summary->run.posterior) < 2 * BNN_ESS_FLOOR) {
+        options = bnn_pool_format(&summary->pool, "%s --draws %d", options, USUAL_DRAWS);
+    }
+    return refit(summary, options);
 }
 
 /* Enough to double the floor on the effective size, if it grows with the draws. */
@@ -104,7 +108,7 @@ static void warn_of_sampler(bnn_summary *summary) {
     double harmless = settings->method == BNN_METHOD_MCLMC ? DIVERGENT_SHARE : 0;
     if (divergent_share(summary) > harmless) {
         bnn_note(&summary->warnings,
-                 "%zu transition%s diverged after warm-up (%.2g%%), so the draws may miss part of "
+                 "%zu transition%s diverged after warm-up (%.1f%%), so the draws may miss part of "
                  "the posterior",
                  summary->divergences, summary->divergences == 1 ? "" : "s",
                  100 * divergent_share(summary));
@@ -174,8 +178,8 @@ static void judge_approximation(bnn_summary *summary) {
     const bnn_settings *settings = summary->run.settings;
     if (settings->method == BNN_METHOD_PRIOR) {
         summary->converged = true;
-        summary->verdict = "These are independent draws from the prior: the outputs have not "
-                           "informed them.";
+        summary->verdict = "The draws are exact and independent. 'predict' shows what the priors "
+                           "expect of the outputs.";
         return;
     }
     summary->converged = summary->run.optimiser_converged;
