@@ -18,3 +18,18 @@ foreach(suite ${suites})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "BNN_CACHE_DIR=${PROJECT_BINARY_DIR}/model-cache")
 endforeach()
+
+# The vector suite again, as models are compiled here, and with the shapes of AVX-512 and NEON.
+foreach(variant native native_single 64 16_single)
+  set(target test_vectors_${variant})
+  add_executable(${target} runtime/simd/test_vectors.c)
+  target_link_libraries(${target} test_support)
+  target_compile_options(${target} PRIVATE -march=native -ffp-contract=fast -Wno-psabi)
+  if(variant MATCHES "^([0-9]+)")
+    target_compile_definitions(${target} PRIVATE BNN_VECTOR_BYTES=${CMAKE_MATCH_1})
+  endif()
+  if(variant MATCHES single)
+    target_compile_definitions(${target} PRIVATE BNN_USE_SINGLE)
+  endif()
+  add_test(NAME runtime/simd/vectors_${variant} COMMAND ${target})
+endforeach()

@@ -147,5 +147,5 @@ void warn_at(compilation *c, span place, const char *format, ...) {
     enum { MOST_WARNINGS = 50 };
     if (!c->warnings || c->warnings->count >= MOST_WARNINGS) return;
     FORMAT_REST(c, format, cause);
-    bnn_note(c->warnings, "%s: %s", place_text(c, place), cause);
+    bnn_note(c->warnings, "%s: warning: %s", place_text(c, place), cause);
 }

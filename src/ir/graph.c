@@ -14,6 +14,8 @@ size_t shape_size(bnn_shape shape) {
 }
 
 bool broadcast_shapes(bnn_shape a, bnn_shape b, bnn_shape *result) {
+    if (shape_size(a) == 1) a = SCALAR;
+    if (shape_size(b) == 1) b = SCALAR;
     *result = (bnn_shape){a.rank > b.rank ? a.rank : b.rank, a.rows == 1 ? b.rows : a.rows,
                           a.columns == 1 ? b.columns : a.columns};
     return (b.rows == 1 || b.rows == result->rows) &&

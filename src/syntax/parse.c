@@ -133,7 +133,7 @@ void fail_syntax(parse_state *state, span place, const char *found, const char *
                     "noise model such as 'y ~ normal(mean, sd)'");
     } else if (state->previous.kind == '*' && has(expected, count, "a number")) {
         add_help(c, "a power is written 'x^2', and all other columns '[*]' or 'standardize(*)'");
-    } else if (state->open_brackets > 0 && has(expected, count, "','")) {
+    } else if (has(expected, count, "')'") || has(expected, count, "']'")) {
         add_help(c, "is a comma or a closing bracket missing before this?");
     }
     stop(c);
