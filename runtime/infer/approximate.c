@@ -6,6 +6,7 @@
 #include "infer/underfit.h"
 #include "infer/vi.h"
 #include "stats/family.h"
+#include "stats/units.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,14 +28,11 @@ static double log_output_jacobian(const bnn_dataset *dataset) {
     for (size_t o = 0; o < dataset->model->output_count; o++) {
         const bnn_output *output = &dataset->model->outputs[o];
         if (bnn_family_is_discrete(output->family)) continue;
-        size_t slot = (size_t)output->slot;
-        double center = dataset->scaling.center[slot], scale = dataset->scaling.scale[slot];
+        bnn_units units = bnn_output_units(output, &dataset->scaling);
         for (size_t r = 0; r < dataset->rows; r++) {
-            int censor = output->censor_slot, weight = output->weight_slot;
-            if (censor != BNN_NONE && bnn_dataset_slot(dataset, r, (size_t)censor) != 0) continue;
-            double term = log(scale);
-            if (output->logged) term += center + scale * bnn_dataset_slot(dataset, r, slot);
-            sum -= weight == BNN_NONE ? term : term * bnn_dataset_slot(dataset, r, (size_t)weight);
+            if (bnn_row_censoring(dataset, output, r) != 0) continue;
+            double y = bnn_to_column(units, bnn_dataset_slot(dataset, r, (size_t)output->slot));
+            sum += bnn_row_weight(dataset, output, r) * bnn_log_jacobian(units, y);
         }
     }
     return sum;

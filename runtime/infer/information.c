@@ -4,6 +4,7 @@
 
 #include "infer/linalg.h"
 #include "stats/family.h"
+#include "stats/units.h"
 
 #include <math.h>
 #include <string.h>
@@ -53,11 +54,6 @@ static void semidefinite_root(size_t n, double *matrix) {
     }
 }
 
-static double slot_or(const sweep *s, size_t row, int slot, double otherwise) {
-    if (slot == BNN_NONE) return otherwise;
-    return bnn_dataset_slot(s->dataset, s->first + row, (size_t)slot);
-}
-
 /* R's entries, then one more: the weight of the log likelihood's own slope. A censored row has no
  * closed form for F, so its squared slope stands in for its information. */
 static size_t root_entries(const bnn_output *output) {
@@ -67,8 +63,8 @@ static size_t root_entries(const bnn_output *output) {
 static void find_roots(sweep *s, const bnn_output *output, double *roots) {
     size_t n = output->arguments.size;
     for (size_t r = 0; r < s->rows; r++) {
-        double weight = sqrt(slot_or(s, r, output->weight_slot, 1));
-        bool censored = slot_or(s, r, output->censor_slot, 0) != 0;
+        double weight = sqrt(bnn_row_weight(s->dataset, output, s->first + r));
+        bool censored = bnn_row_censoring(s->dataset, output, s->first + r) != 0;
         for (size_t k = 0; k < n; k++) {
             s->arguments[k] = s->results[(output->arguments.offset + k) * s->stride + r];
         }

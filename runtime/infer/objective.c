@@ -2,6 +2,7 @@
 
 #include "infer/linalg.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -68,8 +69,25 @@ void bnn_objective_set(bnn_objective *objective, const double *values) {
     bnn_target_set_values(objective->target, values, objective->position);
 }
 
+/* A few roundings of the bounds that are finite. */
+static double margin(double bound, double other) {
+    double size = (isfinite(bound) ? fabs(bound) : 0) + (isfinite(other) ? fabs(other) : 0);
+    return 2 * DBL_EPSILON * size + DBL_MIN;
+}
+
 void bnn_objective_get(bnn_objective *objective, double *values) {
     bnn_target_values(objective->target, objective->position, values);
+    /* A value that has rounded onto its bound would have no position to go on from. */
+    for (size_t b = 0; b < objective->model->block_count; b++) {
+        const bnn_block *block = &objective->model->blocks[b];
+        if (!bnn_is_bounded(block)) continue;
+        double lowest = block->lower + margin(block->lower, 0);
+        double highest = block->upper - margin(block->upper, block->lower);
+        for (size_t i = block->offset; i < block->offset + block->size; i++) {
+            if (values[i] < lowest) values[i] = lowest;
+            if (values[i] > highest) values[i] = highest;
+        }
+    }
 }
 
 void bnn_objective_stretch(const bnn_objective *objective, double *work, double *stretch) {

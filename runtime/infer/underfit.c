@@ -2,6 +2,7 @@
 
 #include "infer/climb.h"
 #include "infer/vi.h"
+#include "stats/units.h"
 
 #include <math.h>
 #include <string.h>
@@ -52,8 +53,7 @@ static void find_densities(contest *c, const bnn_dataset *rows) {
         c->densities[r] = 0;
         for (size_t o = 0; o < model->output_count; o++) {
             const bnn_output *output = &model->outputs[o];
-            int slot = output->weight_slot;
-            if (slot != BNN_NONE && bnn_dataset_slot(rows, r, (size_t)slot) == 0) continue;
+            if (bnn_row_weight(rows, output, r) == 0) continue;
             c->densities[r] += c->results[output->log_likelihood * c->stride + r];
         }
     }

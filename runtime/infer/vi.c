@@ -35,7 +35,7 @@ typedef struct {
     double tolerance; /* a rise of the bound over a window, in nats, that counts as none */
     int patience;     /* such windows before a cut */
 } recipe;
-static const recipe FORMULA = {0.1, 1, 100, 0.02, 1}, NETWORK = {0.02, 0.01, 200, 0.3, 2};
+static const recipe FORMULA = {0.1, 1, 500, 0.02, 1}, NETWORK = {0.02, 0.01, 200, 0.3, 2};
 
 typedef struct {
     bnn_search *search;
