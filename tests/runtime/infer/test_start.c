@@ -55,7 +55,8 @@ static void init_and_bounds_hold_under_every_option(void **state) {
     fixture_free(&loaded);
 }
 
-/* The harmonic function has no linear trend, so a timid start explains it all as noise. */
+/* The harmonic function has no linear trend, so a timid start explains it as noise: sigma is then
+ * 0.9, and the scale 0.4. */
 static void a_network_starts_fitted_and_with_open_scales(void **state) {
     (void)state;
     fixture loaded;
@@ -66,7 +67,7 @@ static void a_network_starts_fitted_and_with_open_scales(void **state) {
     for (size_t chain = 0; chain < 12; chain++) {
         uint64_t gradients = 0;
         const double *values = start_of(&loaded, BNN_INIT_AUTO, chain, &gradients);
-        assert_true(values[fixture_block(&loaded, "sigma")->offset] < 0.6); /* of 1 */
+        assert_true(values[fixture_block(&loaded, "sigma")->offset] < 0.75);
         assert_true(values[fixture_block(&loaded, "h.weight_scale")->offset] > 1);
         assert_in_range(gradients, 1, 700);
     }
