@@ -167,24 +167,27 @@ static node *row_direction(void *context, const node *leaf) {
     return ir_argument(&model->g, array, leaf->offset, leaf->shape, BY_PARAMETER);
 }
 
-static void add_evaluate_tangent(program *p, routine evaluate) {
-    graph *g = &p->model->g;
-    routine *r = add_routine(
-        p,
-        (routine){.name = "evaluate_tangent",
-                  .purpose = "Forward mode: the derivative of each row result along a direction.",
-                  .parameters = VALUES "const double *values_direction, "
-                                       "const double *features_direction, " ROWS
-                                       "double *results, size_t stride",
-                  .over_rows = true});
-    node **tangents =
-        differentiate_forward(g, routine_roots(g, &evaluate), row_direction, p->model);
-    for (size_t i = 0; i < evaluate.store_count; i++) {
-        const store *s = &evaluate.stores[i];
+/* Gives the routine the derivative of each of the original's results, in the same places. */
+static void add_tangents(checked_model *model, routine *r, const routine *original) {
+    graph *g = &model->g;
+    node **tangents = differentiate_forward(g, routine_roots(g, original), row_direction, model);
+    for (size_t i = 0; i < original->store_count; i++) {
+        const store *s = &original->stores[i];
         node *tangent = tangents[s->value->id];
         if (!tangent) tangent = ir_expand(g, ir_constant(g, 0), s->value->shape);
-        add_store(g, r, WRITE_ROW, "results", s->offset, tangent);
+        add_store(g, r, s->kind, s->array, s->offset, tangent);
     }
+}
+
+static void add_evaluate_tangent(program *p, routine evaluate) {
+    routine *r = add_routine(
+        p, (routine){.name = "evaluate_tangent",
+                     .purpose = "Forward mode: each row result's derivative along a direction.",
+                     .parameters = VALUES "const double *values_direction, "
+                                          "const double *features_direction, " ROWS
+                                          "double *results, size_t stride",
+                     .over_rows = true});
+    add_tangents(p->model, r, &evaluate);
 }
 
 static program *new_program(checked_model *model) {
@@ -214,5 +217,12 @@ program *build_predictor(checked_model *model) {
                      .on_stack = true});
     for (size_t i = 0; i < model->response_count; i++)
         add_noise_arguments(p, r, model->responses[i]);
+    routine arguments = *r;
+    r = add_routine(p, (routine){.name = "noise_tangents",
+                                 .purpose = "Their derivatives along a direction in the values.",
+                                 .parameters = VALUES "const double *values_direction, "
+                                                      "const double *features, double *results",
+                                 .on_stack = true});
+    add_tangents(model, r, &arguments);
     return p;
 }
