@@ -25,7 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(!ok || text);
     }
     if (!ok) require(error.status == BNN_FAILED && error.message[0]);
-    if (!ok) require(!strstr(error.message, "internal error"));
+    /* A message quotes the model, so the words count only if they are the compiler's own. */
+    require(!strstr(error.message, "internal error") || strstr(source.text, "internal error"));
     bnn_notes_free(&warnings);
     bnn_pool_free(&pool);
     return 0;
