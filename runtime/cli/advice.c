@@ -2,6 +2,7 @@
 #include "cli/advice.h"
 
 #include "cli/inference_options.h"
+#include "table/input.h"
 
 #include <string.h>
 
@@ -77,7 +78,8 @@ const char *bnn_refit_command(bnn_pool *pool, const bnn_host *host, const bnn_fi
     add_word(&line, host->program);
     add_word(&line, "fit");
     if (!host->builtin) add_path(&line, source->path);
-    add_path(&line, manifest->data_path);
+    bool was_piped = strcmp(manifest->data_path, bnn_input_name("-")) == 0;
+    add_path(&line, was_piped ? "-" : manifest->data_path);
     add_word(&line, "-o");
     add_word(&line, fit->path);
     if (!host->builtin) add_pairs(&line, "set", source->settings, source->setting_count);

@@ -77,7 +77,8 @@ static bool fit_table(bnn_call *call, const bnn_source *source, const bnn_column
     const fit_options *options = call->options;
     bnn_read_options read;
     bnn_table table = {0};
-    bool done = bnn_read_options_from(&options->read, NULL, &call->pool, &read, error) &&
+    bool done = bnn_read_options_from(&options->read, call->host->builtin_read, &call->pool, &read,
+                                      error) &&
                 bnn_table_read(call->operands[call->operand_count - 1], columns, &read, &table,
                                &call->warnings, error);
     if (done) {

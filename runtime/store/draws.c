@@ -1,7 +1,6 @@
 /* Streams a chain's draws to disk, and writes and reads its checkpoint. */
 #include "store/draws.h"
 
-#include "core/files.h"
 #include "store/folder.h"
 #include "store/manifest.h"
 
@@ -11,7 +10,6 @@
 #include <string.h>
 
 enum { BUFFER_BYTES = 1 << 17 };
-#define LONGEST_CHECKPOINT (1L << 40)
 
 /* The inverse metric and then the state follow it, if state_size is not 0. */
 typedef struct {
@@ -52,9 +50,7 @@ bool bnn_checkpoint_read(bnn_pool *pool, const bnn_chain_files *files, bnn_check
     if (!bnn_file_exists(files->checkpoint)) return true;
     char *bytes = NULL;
     size_t size = 0;
-    if (!bnn_read_file(pool, files->checkpoint, LONGEST_CHECKPOINT, &bytes, &size, error)) {
-        return false;
-    }
+    if (!bnn_read_saved(pool, files->checkpoint, &bytes, &size, error)) return false;
     checkpoint_header header;
     if (size < sizeof header) return bnn_fail_damaged(error, files->checkpoint, "is cut short");
     memcpy(&header, bytes, sizeof header);

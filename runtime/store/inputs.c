@@ -1,7 +1,6 @@
 /* Saves and reads a run's model text and training rows. */
 #include "store/inputs.h"
 
-#include "core/files.h"
 #include "store/folder.h"
 
 #include <math.h>
@@ -9,7 +8,6 @@
 
 #define TEXT_FILE "model.bnn"
 #define ROWS_FILE "rows.bin"
-enum { LONGEST_TEXT = 1 << 24 }; /* well past the compiler's own limit */
 
 bool bnn_describe_inputs(bnn_pool *pool, const bnn_table *table, const bnn_dataset *training,
                          bnn_manifest *manifest, bnn_error *error) {
@@ -87,8 +85,7 @@ bool bnn_read_inputs(bnn_pool *pool, const char *run_folder, bnn_manifest *manif
     const char *path = bnn_path_in(pool, run_folder, TEXT_FILE);
     char *text = NULL;
     size_t size = 0;
-    if (!bnn_file_exists(path)) return bnn_fail_damaged(error, path, "is missing");
-    if (!bnn_read_file(pool, path, LONGEST_TEXT, &text, &size, error)) return false;
+    if (!bnn_read_saved(pool, path, &text, &size, error)) return false;
     if (XXH3_64bits(text, size) != manifest->text_checksum) {
         return bnn_fail_damaged(error, path, "is cut short or altered");
     }

@@ -1,12 +1,15 @@
 /* Writing, verifying and mapping a fit's files. */
 #include "store/io.h"
 
+#include "core/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_BLOCK = 1 << 16 };
@@ -53,6 +56,17 @@ bool bnn_replace_file(const char *path, bnn_span contents, bool durable, bnn_err
 
 bool bnn_file_exists(const char *path) {
     return access(path, F_OK) == 0;
+}
+
+bool bnn_read_saved(bnn_pool *pool, const char *path, char **bytes, size_t *size,
+                    bnn_error *error) {
+    /* The writer may put a longer file in its place between these two steps. */
+    const size_t room_to_grow = 1 << 30;
+    struct stat info = {0};
+    if (stat(path, &info) != 0 && errno == ENOENT)
+        return bnn_fail_damaged(error, path, "is missing");
+    size_t limit = info.st_size > 0 ? (size_t)info.st_size + room_to_grow : 0;
+    return bnn_read_file(pool, path, limit, bytes, size, error);
 }
 
 /* Reading, unlike mapping, keeps a large file out of this process's memory. */

@@ -27,6 +27,9 @@ bool bnn_file_exists(const char *path);
 #define bnn_fail_damaged(error, path, why) \
     bnn_fail(error, "the fit is damaged: '%s' %s; restore it, or fit again", path, why)
 
+/* All of one of a fit's files, followed by a NUL that *size does not count. */
+bool bnn_read_saved(bnn_pool *pool, const char *path, char **bytes, size_t *size, bnn_error *error);
+
 /* Checks the first `size` bytes of a file against their XXH3 checksum. `state` may be NULL; if
  * not, it is left ready for the bytes that follow. */
 bool bnn_verify_file(const char *path, size_t size, uint64_t checksum, XXH3_state_t *state,

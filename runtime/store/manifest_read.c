@@ -1,6 +1,5 @@
 /* A manifest from JSON. A getter that fails notes its key and gives a harmless value, so the
  * outcome is tested once, at the end. */
-#include "core/files.h"
 #include "store/io.h"
 #include "store/manifest.h"
 #include "store/schema.h"
@@ -12,7 +11,6 @@
 #include <string.h>
 
 /* These keep every product of counts within 64 bits. */
-#define LONGEST_MANIFEST (1L << 30)
 #define LARGEST_DIMENSION (1L << 28)
 #define MOST_ROWS (1L << 36)
 
@@ -121,7 +119,7 @@ static void read_model(reader *in, const json_t *model, bnn_manifest *manifest) 
     manifest->source.path = get_text(in, model, "path");
     manifest->source.settings = get_pairs(in, model, "constants", &manifest->source.setting_count);
     manifest->text_checksum = get_checksum(in, model);
-    manifest->model_hash = get_text(in, model, "hash");
+    manifest->source.hash = manifest->model_hash = get_text(in, model, "hash");
     const json_t *array = get_array(in, model, "parameters");
     bnn_saved_block *blocks = room_for(in, array, sizeof *blocks, &manifest->block_count);
     manifest->blocks = blocks;
@@ -295,7 +293,7 @@ bool bnn_manifest_read(bnn_pool *pool, const char *path, bnn_manifest *manifest,
     *manifest = (bnn_manifest){.outcome = {.log_evidence = NAN, .elbo = NAN}};
     char *text = NULL;
     size_t size = 0;
-    if (!bnn_read_file(pool, path, LONGEST_MANIFEST, &text, &size, error)) return false;
+    if (!bnn_read_saved(pool, path, &text, &size, error)) return false;
     json_t *document = json_loadb(text, size, 0, NULL);
     if (!document) return bnn_fail_damaged(error, path, "is cut short or altered");
     bool read = check_format(document, path, error) && check_checksum(text, size, path, error) &&

@@ -1,6 +1,7 @@
 #include "support/command.h"
 
 #include "core/files.h"
+#include "store/io.h"
 
 #include <csv.h>
 #include <fcntl.h>
@@ -11,8 +12,6 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { LONGEST_OUTPUT = 1 << 30 };
 
 int scratch_setup(void **state) {
     scratch *folder = calloc(1, sizeof *folder);
@@ -50,7 +49,7 @@ char *scratch_read(scratch *folder, const char *path) {
     bnn_error error;
     char *text = NULL;
     size_t size = 0;
-    if (!bnn_read_file(&folder->pool, path, LONGEST_OUTPUT, &text, &size, &error)) {
+    if (!bnn_read_saved(&folder->pool, path, &text, &size, &error)) {
         fail_msg("%s", error.message);
     }
     return text;
@@ -63,10 +62,11 @@ static size_t word_count(const char *const *words) {
 }
 
 static const char **merge_environment(bnn_pool *pool, const char *const *added) {
-    size_t inherited = word_count((const char *const *)environ), own = word_count(added), count = 0;
-    const char **merged = bnn_pool_alloc(pool, inherited + own + 1, sizeof *merged);
+    size_t inherited = word_count((const char *const *)environ), own = 0;
+    const char **merged = bnn_pool_alloc(pool, inherited + word_count(added) + 1, sizeof *merged);
     assert_non_null(merged);
-    for (size_t i = 0; i < own; i++) merged[count++] = added[i];
+    for (; added && added[own]; own++) merged[own] = added[own];
+    size_t count = own;
     for (size_t i = 0; i < inherited; i++) {
         size_t match = 0;
         while (match < own &&
