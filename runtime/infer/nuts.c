@@ -12,10 +12,15 @@
  * per leaf; a point beyond the cap outweighs the start by e^600 either way. */
 static const double LARGEST_LOG_WEIGHT = 600;
 
+/* A step that changes the energy by more than this is divided. */
+static const double STEADY_ENERGY = 3;
+enum { MAX_HALVINGS = 6 };
+
 typedef struct {
     bnn_nuts *nuts;
     bnn_dynamics *dynamics;
-    double start_energy;
+    double start_energy, end_energies[2];
+    long leaves;
     double half_weight, candidate_energy; /* of the half being built */
     bnn_transition report;
 } builder;
@@ -26,8 +31,11 @@ static void init_stretch(bnn_stretch *stretch, size_t dimension, bnn_pool *pool)
     stretch->sum = bnn_pool_doubles(pool, dimension);
 }
 
-void bnn_nuts_init(bnn_nuts *nuts, size_t dimension, long max_depth, bnn_pool *pool) {
-    nuts->max_depth = max_depth < BNN_MAX_TREE_DEPTH ? max_depth : BNN_MAX_TREE_DEPTH;
+void bnn_nuts_init(bnn_nuts *nuts, size_t dimension, const bnn_settings *settings, bnn_pool *pool) {
+    nuts->max_depth =
+        settings->max_depth < BNN_MAX_TREE_DEPTH ? settings->max_depth : BNN_MAX_TREE_DEPTH;
+    nuts->max_halvings = settings->step_size == BNN_UNSET ? MAX_HALVINGS : 0;
+    bnn_point_init(&nuts->trial, dimension, pool);
     bnn_point_init(&nuts->ends[0], dimension, pool);
     bnn_point_init(&nuts->ends[1], dimension, pool);
     bnn_point_init(&nuts->candidate, dimension, pool);
@@ -82,20 +90,52 @@ static bool merge_leaf(bnn_nuts *nuts, const double *momentum, unsigned long lea
     return true;
 }
 
-/* Steps to the next leaf, which may become the candidate. False at a divergence. */
-static bool add_leaf(builder *tree, bnn_point *end, double step) {
-    double energy = bnn_leapfrog(tree->dynamics, end, step, 1);
-    double error = energy - tree->start_energy;
-    tree->report.steps++;
+/* Moves `to` one step on from `from`, in 2^level parts, and returns its energy. */
+static double step_in_parts(builder *tree, const bnn_point *from, bnn_point *to, double step,
+                            int level) {
+    long parts = 1L << level;
+    bnn_point_copy(to, from, tree->dynamics->dimension);
+    tree->report.steps += parts;
+    return bnn_leapfrog(tree->dynamics, to, step / (double)parts, parts);
+}
+
+/* Advances an end by one step, in as few parts as keep the energy steady. False if the way back
+ * would take fewer: the step is then not reversible, and the trajectory must stop short of it. */
+static bool advance(builder *tree, bool forward, int *level) {
+    bnn_nuts *nuts = tree->nuts;
+    bnn_point *end = &nuts->ends[forward];
+    double step = forward ? tree->dynamics->step_size : -tree->dynamics->step_size;
+    double before = tree->end_energies[forward], after = 0;
+    for (*level = 0;; ++*level) {
+        after = step_in_parts(tree, end, &nuts->trial, step, *level);
+        if (fabs(after - before) <= STEADY_ENERGY || *level == nuts->max_halvings) break;
+    }
+    bnn_point_swap(end, &nuts->trial);
+    tree->end_energies[forward] = after;
+    for (int coarser = *level - 1; coarser >= 0 && isfinite(after); coarser--) {
+        double back = step_in_parts(tree, end, &nuts->trial, -step, coarser);
+        if (fabs(back - after) <= STEADY_ENERGY) return false;
+    }
+    return true;
+}
+
+/* Steps to the next leaf, which may become the candidate. False if there is no usable one. */
+static bool add_leaf(builder *tree, bool forward) {
+    int level = 0;
+    tree->leaves++;
+    if (!advance(tree, forward, &level)) return false;
+    double energy = tree->end_energies[forward], error = energy - tree->start_energy;
     if (error > BNN_DIVERGENT_ENERGY) {
         tree->report.divergences = 1;
         return false;
     }
     double weight = exp(-error < LARGEST_LOG_WEIGHT ? -error : LARGEST_LOG_WEIGHT);
-    tree->report.acceptance += weight < 1 ? weight : 1;
+    /* A divided step counts as refused, so that warm-up keeps them rare. */
+    if (level == 0) tree->report.acceptance += weight < 1 ? weight : 1;
     tree->half_weight += weight;
     if (bnn_random_uniform(&tree->dynamics->random) * tree->half_weight < weight) {
-        bnn_point_copy(&tree->nuts->candidate, end, tree->dynamics->dimension);
+        bnn_point_copy(&tree->nuts->candidate, &tree->nuts->ends[forward],
+                       tree->dynamics->dimension);
         tree->candidate_energy = energy;
     }
     return true;
@@ -103,10 +143,11 @@ static bool add_leaf(builder *tree, bnn_point *end, double step) {
 
 /* Extends one end by as many points as the trajectory has. True if they may all be used, and then
  * waiting[depth] holds their momenta. */
-static bool build_half(builder *tree, bnn_point *end, double step) {
+static bool build_half(builder *tree, bool forward) {
+    const bnn_point *end = &tree->nuts->ends[forward];
     tree->half_weight = 0;
     for (unsigned long leaf = 0; leaf < 1UL << tree->report.depth; leaf++) {
-        if (!add_leaf(tree, end, step)) return false;
+        if (!add_leaf(tree, forward)) return false;
         if (!merge_leaf(tree->nuts, end->momentum, leaf, tree->dynamics->dimension)) return false;
     }
     return true;
@@ -115,7 +156,10 @@ static bool build_half(builder *tree, bnn_point *end, double step) {
 bnn_transition bnn_nuts_step(bnn_nuts *nuts, bnn_dynamics *dynamics) {
     size_t n = dynamics->dimension, bytes = n * sizeof(double);
     double energy = bnn_refresh_momentum(dynamics), weight = 1;
-    builder tree = {.nuts = nuts, .dynamics = dynamics, .start_energy = energy};
+    builder tree = {.nuts = nuts,
+                    .dynamics = dynamics,
+                    .start_energy = energy,
+                    .end_energies = {energy, energy}};
     bnn_point_copy(&nuts->ends[0], &dynamics->current, n);
     bnn_point_copy(&nuts->ends[1], &dynamics->current, n);
     memcpy(nuts->trajectory.sum, dynamics->current.momentum, bytes);
@@ -125,7 +169,7 @@ bnn_transition bnn_nuts_step(bnn_nuts *nuts, bnn_dynamics *dynamics) {
         bnn_point *end = &nuts->ends[forward];
         memcpy(nuts->trajectory.first, nuts->ends[!forward].momentum, bytes);
         memcpy(nuts->trajectory.last, end->momentum, bytes);
-        if (!build_half(&tree, end, forward ? dynamics->step_size : -dynamics->step_size)) break;
+        if (!build_half(&tree, forward)) break;
 
         bnn_stretch *half = &nuts->waiting[tree.report.depth++];
         /* Favouring the new half carries the chain further, and leaves the target unchanged. */
@@ -138,6 +182,6 @@ bnn_transition bnn_nuts_step(bnn_nuts *nuts, bnn_dynamics *dynamics) {
         swap_vectors(&nuts->trajectory.sum, &half->sum);
     }
     tree.report.energy = energy;
-    tree.report.acceptance /= (double)tree.report.steps;
+    tree.report.acceptance /= (double)tree.leaves;
     return tree.report;
 }

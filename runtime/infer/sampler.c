@@ -30,7 +30,7 @@ void bnn_sampler_init(bnn_sampler *sampler, bnn_density *density, const bnn_sett
     switch (settings->method) {
     case BNN_METHOD_HMC: bnn_hmc_init(&sampler->hmc, n, settings, pool); break;
     case BNN_METHOD_MCLMC: bnn_mclmc_init(&sampler->mclmc, n, settings->steps, pool); break;
-    default: bnn_nuts_init(&sampler->nuts, n, settings->max_depth, pool); break;
+    default: bnn_nuts_init(&sampler->nuts, n, settings, pool); break;
     }
 }
 

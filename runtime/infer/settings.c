@@ -2,6 +2,9 @@
 #include "infer/settings.h"
 
 #include "infer/gibbs.h"
+#include "stats/convergence.h"
+
+#include <math.h>
 
 const char *const bnn_method_names[] = {"auto",    "nuts", "hmc", "mclmc", "vi",
                                         "laplace", "map",  "mle", "prior", NULL};
@@ -34,19 +37,24 @@ enum {
     DEFAULT_CHAINS = 4,
     DEFAULT_DRAWS = 1000,
     DEFAULT_WARMUP = 500,
-    DEFAULT_MAX_DEPTH = 10,
-    NUTS_EXTENSION = 4,    /* `auto` may go on to this many times the draws */
+    NUTS_MAX_DEPTH = 10,
+    HMC_MAX_DEPTH = 9,
+    LONG_EXTENSION = 4, /* `auto` may go on to this many times the draws */
+    SHORT_EXTENSION = 2,
     DENSE_BY_DEFAULT = 40, /* parameters, in a model without hidden units */
     DENSE_AT_MOST = 2000,  /* parameters */
-    MCLMC_STEPS = 32,      /* gradients in a transition */
-    MCLMC_WARMUP = 200,
-    MCLMC_DRAWS = 200,
-    MCLMC_EXTENSION = 2,
+    MCLMC_STEPS = 32,      /* in a transition */
 };
 static const double DEFAULT_TARGET_ACCEPT = 0.8;
-/* The dearest gradient, in the model's units of cost, at which a network can afford NUTS's
+
+/* Costs are floating-point operations in a gradient. Up to this one, a network can afford NUTS's
  * thousand gradients a draw. */
 static const double NUTS_NETWORK_COST = 2e5;
+/* Up to this one, MCLMC makes all the default draws. Beyond it they fall with the cube root. */
+static const double MCLMC_FULL_LENGTH_COST = 4e4;
+static const double MCLMC_LONG_EXTENSION_COST = 1e6;
+static const double MCLMC_FEWEST_DRAWS = 150, MCLMC_DRAWS_MULTIPLE = 50;
+static const double MCLMC_WARMUP_SHARE = 0.6; /* of the default draws */
 
 static void set_default(long *option, long value) {
     if (*option == BNN_UNSET) *option = value;
@@ -82,7 +90,7 @@ static bnn_method choose_method(const bnn_settings *settings, const bnn_model *m
     bnn_note(
         reasons,
         "Chose MCLMC, which is approximate: on a network of %zu parameters and %zu rows, exact "
-        "NUTS (--method nuts) can need a hundred times the gradients.",
+        "NUTS (--method nuts) would need far more gradients.",
         model->dimension, rows);
     return BNN_METHOD_MCLMC;
 }
@@ -132,12 +140,13 @@ static bool resolve_hamiltonian(bnn_settings *settings, const bnn_model *model, 
     }
     if (!is_hmc) settings->steps = BNN_UNSET;
     if (settings->target_accept == BNN_UNSET) settings->target_accept = DEFAULT_TARGET_ACCEPT;
-    set_default(&settings->max_depth, DEFAULT_MAX_DEPTH);
+    set_default(&settings->max_depth, is_hmc ? HMC_MAX_DEPTH : NUTS_MAX_DEPTH);
     set_default(&settings->warmup, DEFAULT_WARMUP);
     return resolve_metric(settings, model, error) && resolve_hyper(settings, model, error);
 }
 
-static bool resolve_mclmc(bnn_settings *settings, const bnn_model *model, bnn_error *error) {
+static bool resolve_mclmc(bnn_settings *settings, const bnn_model *model, double cost,
+                          bnn_error *error) {
     if (model->dimension < 2) {
         return bnn_fail(error, "MCLMC needs at least two parameters. Use --method nuts");
     }
@@ -147,16 +156,19 @@ static bool resolve_mclmc(bnn_settings *settings, const bnn_model *model, bnn_er
     settings->step_size = settings->target_accept = BNN_UNSET;
     settings->max_depth = BNN_UNSET;
     settings->steps = MCLMC_STEPS;
-    set_default(&settings->warmup, MCLMC_WARMUP);
-    set_default(&settings->draws, MCLMC_DRAWS);
+    double draws = DEFAULT_DRAWS / cbrt(fmax(1, cost / MCLMC_FULL_LENGTH_COST));
+    draws = fmax(MCLMC_FEWEST_DRAWS, MCLMC_DRAWS_MULTIPLE * round(draws / MCLMC_DRAWS_MULTIPLE));
+    set_default(&settings->warmup, lround(MCLMC_WARMUP_SHARE * draws));
+    set_default(&settings->draws, lround(draws));
     return true;
 }
 
-static bool resolve_method(bnn_settings *settings, const bnn_model *model, bnn_error *error) {
+static bool resolve_method(bnn_settings *settings, const bnn_model *model, double cost,
+                           bnn_error *error) {
     switch (settings->method) {
     case BNN_METHOD_NUTS:
     case BNN_METHOD_HMC: return resolve_hamiltonian(settings, model, error);
-    case BNN_METHOD_MCLMC: return resolve_mclmc(settings, model, error);
+    case BNN_METHOD_MCLMC: return resolve_mclmc(settings, model, cost, error);
     case BNN_METHOD_MAP:
     case BNN_METHOD_MLE: settings->chains = settings->draws = 1; break;
     default: break;
@@ -168,20 +180,33 @@ static bool resolve_method(bnn_settings *settings, const bnn_model *model, bnn_e
 
 bool bnn_settings_resolve(bnn_settings *settings, const bnn_model *model, size_t rows,
                           bnn_notes *reasons, bnn_error *error) {
+    double cost = (double)rows * model->cost_per_row;
     bool is_auto = settings->method == BNN_METHOD_AUTO;
     bool until_stable = is_auto && settings->draws == BNN_UNSET;
     if (is_auto) settings->method = choose_method(settings, model, rows, reasons);
-    if (!resolve_method(settings, model, error)) return false;
+    if (!resolve_method(settings, model, cost, error)) return false;
     set_default(&settings->chains, DEFAULT_CHAINS);
     set_default(&settings->draws, DEFAULT_DRAWS);
     set_default(&settings->thin, 1);
-    long extension = settings->method == BNN_METHOD_MCLMC ? MCLMC_EXTENSION : NUTS_EXTENSION;
-    settings->max_draws = settings->draws * (until_stable ? extension : 1);
+    bool is_dear = settings->method == BNN_METHOD_MCLMC && cost > MCLMC_LONG_EXTENSION_COST;
+    settings->max_draws = settings->draws;
+    if (until_stable) settings->max_draws *= is_dear ? SHORT_EXTENSION : LONG_EXTENSION;
     return true;
+}
+
+/* While chains explore one region, the square of R-hat nears 1 in inverse proportion to the draws.
+ * Where even that is too slow they have settled on different fits, and pooling is all that helps.
+ */
+static bool may_yet_agree(const bnn_settings *settings, double rhat) {
+    double growth = (double)settings->max_draws / (double)settings->draws;
+    return rhat * rhat - 1 <= growth * (BNN_RHAT_LIMIT * BNN_RHAT_LIMIT - 1);
 }
 
 bool bnn_settings_extend(bnn_settings *settings, const bnn_stability *stability) {
     if (stability->converged || settings->draws >= settings->max_draws) return false;
+    if (settings->method == BNN_METHOD_MCLMC && !may_yet_agree(settings, stability->rhat_max)) {
+        return false;
+    }
     settings->draws =
         settings->draws < settings->max_draws / 2 ? 2 * settings->draws : settings->max_draws;
     return true;
