@@ -36,6 +36,15 @@ static double log_exponential_density(void *context, const double *position, dou
     return total;
 }
 
+/* Neal's funnel: the first coordinate is N(0, 3^2), and the log variance of the second. */
+static double funnel_density(void *context, const double *position, double *gradient) {
+    (void)context;
+    double pull = position[1] * exp(-position[0]);
+    gradient[0] = -position[0] / 9 - 0.5 + position[1] * pull / 2;
+    gradient[1] = -pull;
+    return -position[0] * position[0] / 18 - position[0] / 2 - position[1] * pull / 2;
+}
+
 /* A standard normal whose density is NaN below -1. */
 static double walled_density(void *context, const double *position, double *gradient) {
     (void)context;
@@ -158,6 +167,17 @@ static void mclmc_has_little_bias_in_few_and_in_many_dimensions(void **state) {
     check_gaussian((gaussian){MOST_DIMENSIONS, 0.8, 1.05}, &settings);
 }
 
+static void nuts_reaches_the_neck_of_a_funnel(void **state) {
+    (void)state;
+    bnn_settings settings = settings_for(BNN_METHOD_NUTS, BNN_METRIC_DIAG, 200000);
+    outcome result = run(&(bnn_density){2, funnel_density, NULL, 0}, &settings);
+    assert_near(result.mean[0], 0, 0.2);
+    assert_near(result.square[0], 9, 0.7);
+    settings.step_size = result.step_size;
+    outcome undivided = run(&(bnn_density){2, funnel_density, NULL, 0}, &settings);
+    assert_true(undivided.divergences > 20 * result.divergences);
+}
+
 static void a_wall_gives_divergences_and_the_truncated_mean(void **state) {
     (void)state;
     for (bnn_method method = BNN_METHOD_NUTS; method <= BNN_METHOD_HMC; method++) {
@@ -217,6 +237,7 @@ int main(void) {
         cmocka_unit_test(under_the_unit_metric_trajectories_span_the_widest_direction),
         cmocka_unit_test(skewed_moments_are_right),
         cmocka_unit_test(mclmc_has_little_bias_in_few_and_in_many_dimensions),
+        cmocka_unit_test(nuts_reaches_the_neck_of_a_funnel),
         cmocka_unit_test(a_wall_gives_divergences_and_the_truncated_mean),
         cmocka_unit_test(without_adaptation_hmc_takes_exactly_its_steps),
         cmocka_unit_test(a_given_step_size_holds_after_the_metric_is_learned),

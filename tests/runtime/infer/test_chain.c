@@ -1,0 +1,173 @@
+/* Chains on compiled models: closed forms, agreement between samplers, and exact resumption. */
+#include "support/fixture.h"
+#include "support/sampling.h"
+#include "support/testing.h"
+
+#include <math.h>
+
+enum { MOST_VALUES = 32, ROWS = 8 };
+static const double X[ROWS] = {1, 2, 3, 4, 5, 6, 7, 8};
+static const double Y[ROWS] = {0.3, 1.1, 0.9, 2.2, 1.8, 2.9, 2.6, 3.1};
+static const char TABLE[] = "x,y\n1,0.3\n2,1.1\n3,0.9\n4,2.2\n5,1.8\n6,2.9\n7,2.6\n8,3.1\n";
+static const char NETWORK[] = "input x = standardize(x)\noutput y = standardize(y)\n"
+                              "param tau ~ gamma(3, 3)\nparam noise ~ gamma(4, 1)\n"
+                              "layer h = dense(x, 4, tanh) { bias ~ normal(0, 1)\n"
+                              "  weight ~ normal(0, precision = tau) }\n"
+                              "layer f = dense(h, 1) { weight ~ normal(0, precision = tau) }\n"
+                              "y ~ normal(f, precision = noise)\n";
+
+typedef struct {
+    bnn_method method;
+    bnn_hyper hyper;
+    bnn_metric_kind metric;
+} variant;
+
+static const variant VARIANTS[] = {
+    {BNN_METHOD_NUTS, BNN_HYPER_JOINT, BNN_METRIC_DIAG},
+    {BNN_METHOD_HMC, BNN_HYPER_JOINT, BNN_METRIC_DENSE},
+    {BNN_METHOD_MCLMC, BNN_HYPER_JOINT, BNN_METRIC_DIAG},
+    {BNN_METHOD_NUTS, BNN_HYPER_GIBBS, BNN_METRIC_DENSE},
+    {BNN_METHOD_HMC, BNN_HYPER_GIBBS, BNN_METRIC_UNIT},
+};
+
+static bnn_settings settings_of(variant chosen) {
+    bnn_settings settings = bnn_settings_unset();
+    settings.method = chosen.method;
+    settings.hyper = chosen.hyper;
+    settings.metric = chosen.metric;
+    return settings;
+}
+
+typedef struct {
+    double mean[MOST_VALUES], sd[MOST_VALUES];
+} moments;
+
+static moments sample(const fixture *loaded, variant chosen, int draws) {
+    bnn_settings settings = settings_of(chosen);
+    bnn_chain *chain = sampling_start(&loaded->dataset, &settings, 1);
+    double values[MOST_VALUES] = {0};
+    moments found = {0};
+    for (int draw = 0; draw < draws; draw++) {
+        sampling_draw(chain, values);
+        for (size_t i = 0; i < MOST_VALUES; i++) {
+            found.mean[i] += values[i] / draws;
+            found.sd[i] += values[i] * values[i] / draws;
+        }
+    }
+    for (size_t i = 0; i < MOST_VALUES; i++) {
+        found.sd[i] = sqrt(found.sd[i] - found.mean[i] * found.mean[i]);
+    }
+    bnn_chain_free(chain);
+    return found;
+}
+
+/* About four Monte Carlo standard errors at 5,000 effective draws. */
+static void check_moments(const moments *found, size_t index, double mean, double sd) {
+    assert_near(found->mean[index], mean, 0.06 * sd);
+    assert_near(found->sd[index], sd, 0.06 * sd);
+}
+
+/* Linear regression under the normal-gamma prior. */
+static void every_sampler_finds_the_conjugate_regression(void **state) {
+    (void)state;
+    double n = ROWS + 1, sx = 0, sxx = 1, sy = 0, sxy = 0, syy = 0;
+    for (size_t i = 0; i < ROWS; i++) {
+        sx += X[i];
+        sxx += X[i] * X[i];
+        sy += Y[i];
+        sxy += X[i] * Y[i];
+        syy += Y[i] * Y[i];
+    }
+    double determinant = n * sxx - sx * sx;
+    double a = (sxx * sy - sx * sxy) / determinant, b = (n * sxy - sx * sy) / determinant;
+    double shape = 3 + ROWS / 2.0, rate = 2 + (syy - a * sy - b * sxy) / 2;
+    double variance = rate / (shape - 1);
+
+    fixture loaded;
+    fixture_load(
+        &loaded,
+        "input x\noutput y\nparam tau ~ gamma(3, 2)\nparam a ~ normal(0, precision = tau)\n"
+        "param b ~ normal(0, precision = tau)\ny ~ normal(a + b * x, precision = tau)\n",
+        TABLE);
+    for (size_t v = 0; v < BNN_COUNT(VARIANTS); v++) {
+        moments found = sample(&loaded, VARIANTS[v], 20000);
+        check_moments(&found, 0, shape / rate, sqrt(shape) / rate);
+        check_moments(&found, 1, a, sqrt(variance * sxx / determinant));
+        check_moments(&found, 2, b, sqrt(variance * n / determinant));
+    }
+    fixture_free(&loaded);
+}
+
+static void gibbs_steps_alone_find_a_variance(void **state) {
+    (void)state;
+    double shape = 6 + ROWS / 2.0, scale = 2;
+    for (size_t i = 0; i < ROWS; i++) scale += Y[i] * Y[i] / 2;
+    fixture loaded;
+    fixture_load(&loaded, "output y\nparam v ~ inv_gamma(6, 2)\ny ~ normal(0, variance = v)\n",
+                 TABLE);
+    moments found = sample(&loaded, VARIANTS[3], 20000);
+    check_moments(&found, 0, scale / (shape - 1), scale / (shape - 1) / sqrt(shape - 2));
+    fixture_free(&loaded);
+}
+
+static void the_samplers_agree_with_nuts_on_a_network(void **state) {
+    (void)state;
+    fixture loaded;
+    fixture_load(&loaded, NETWORK, TABLE);
+    moments reference = sample(&loaded, VARIANTS[0], 20000);
+    for (size_t v = 1; v < BNN_COUNT(VARIANTS); v++) {
+        moments found = sample(&loaded, VARIANTS[v], 20000);
+        for (size_t i = 0; i < loaded.model->dimension; i++) {
+            assert_near(found.mean[i], reference.mean[i], 0.1 * reference.sd[i]);
+            assert_near(found.sd[i], reference.sd[i], 0.1 * reference.sd[i]);
+        }
+    }
+    fixture_free(&loaded);
+}
+
+/* The follower is replaced, after every transition, by a new chain restored from its state. */
+static void check_resumption(fixture *loaded, variant chosen) {
+    bnn_settings settings = settings_of(chosen);
+    settings.warmup = 60;
+    settings.thin = 3;
+    bnn_chain *leader = sampling_start(&loaded->dataset, &settings, 1);
+    size_t size = bnn_chain_state_size(leader), kept = 0;
+    unsigned char *bytes = bnn_pool_alloc(&loaded->pool, size, 1);
+    bnn_chain_save(leader, bytes);
+    for (int i = 0; i < 90; i++) {
+        bnn_error error;
+        bnn_chain *follower = NULL;
+        assert_true(bnn_chain_create(&loaded->dataset, &settings, 0, 1, &follower, &error));
+        assert_false(bnn_chain_restore(follower, bytes, size - 8, &error));
+        assert_true(bnn_chain_restore(follower, bytes, size, &error));
+        double values[2][MOST_VALUES] = {0};
+        bnn_transition reports[2] = {0};
+        kept += bnn_chain_step(leader, values[0], &reports[0]);
+        bnn_chain_step(follower, values[1], &reports[1]);
+        assert_memory_equal(values[0], values[1], sizeof values[0]);
+        assert_memory_equal(&reports[0], &reports[1], sizeof reports[0]);
+        assert_int_equal(bnn_chain_gradients(follower), bnn_chain_gradients(leader));
+        bnn_chain_save(follower, bytes);
+        bnn_chain_free(follower);
+    }
+    assert_int_equal(kept, 10);
+    bnn_chain_free(leader);
+}
+
+static void a_restored_chain_makes_the_same_draws(void **state) {
+    (void)state;
+    fixture loaded;
+    fixture_load(&loaded, NETWORK, TABLE);
+    for (size_t v = 0; v < BNN_COUNT(VARIANTS); v++) check_resumption(&loaded, VARIANTS[v]);
+    fixture_free(&loaded);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_sampler_finds_the_conjugate_regression),
+        cmocka_unit_test(gibbs_steps_alone_find_a_variance),
+        cmocka_unit_test(the_samplers_agree_with_nuts_on_a_network),
+        cmocka_unit_test(a_restored_chain_makes_the_same_draws),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,93 @@
+/* Defaults, the choice that `auto` makes, and refusals. */
+#include "infer/settings.h"
+#include "support/testing.h"
+
+#include <math.h>
+#include <string.h>
+
+static const bnn_model FORMULA = {.dimension = 3, .cost_per_row = 50};
+static const bnn_model NETWORK = {.dimension = 2500, .cost_per_row = 1000, .hidden_units = 50};
+
+static bnn_settings resolved(bnn_settings settings, const bnn_model *model, size_t rows) {
+    bnn_notes reasons = {0};
+    bnn_error error;
+    size_t expected_reasons = settings.method == BNN_METHOD_AUTO;
+    assert_true(bnn_settings_resolve(&settings, model, rows, &reasons, &error));
+    assert_int_equal(reasons.count, expected_reasons);
+    bnn_notes_free(&reasons);
+    return settings;
+}
+
+static void auto_is_exact_where_that_is_affordable_or_asked_for(void **state) {
+    (void)state;
+    bnn_settings given = bnn_settings_unset();
+    assert_int_equal(resolved(given, &FORMULA, 1000000).method, BNN_METHOD_NUTS);
+    assert_int_equal(resolved(given, &NETWORK, 100).method, BNN_METHOD_NUTS);
+    assert_int_equal(resolved(given, &NETWORK, 1000).method, BNN_METHOD_MCLMC);
+    given.target_accept = 0.9;
+    assert_int_equal(resolved(given, &NETWORK, 1000).method, BNN_METHOD_NUTS);
+    given.steps = 5;
+    assert_int_equal(resolved(given, &NETWORK, 1000).method, BNN_METHOD_HMC);
+}
+
+static void given_lengths_are_kept_even_when_zero(void **state) {
+    (void)state;
+    bnn_settings given = bnn_settings_unset();
+    given.warmup = 0;
+    given.draws = 7;
+    bnn_settings settings = resolved(given, &NETWORK, 1000);
+    assert_false(bnn_settings_extend(&settings, &(bnn_stability){.rhat_max = 1.06}));
+    assert_int_equal(settings.warmup, 0);
+    assert_int_equal(settings.draws, 7);
+}
+
+static void auto_goes_on_while_that_can_help(void **state) {
+    (void)state;
+    bnn_settings exact = resolved(bnn_settings_unset(), &FORMULA, 10);
+    assert_false(bnn_settings_extend(&exact, &(bnn_stability){.converged = true}));
+    int rounds = 0;
+    while (bnn_settings_extend(&exact, &(bnn_stability){.rhat_max = 1.5})) rounds++;
+    assert_int_equal(rounds, 2);
+    assert_int_equal(exact.draws, 4000);
+
+    bnn_settings ensemble = resolved(bnn_settings_unset(), &NETWORK, 1000);
+    assert_false(bnn_settings_extend(&ensemble, &(bnn_stability){.rhat_max = 1.5}));
+    assert_false(bnn_settings_extend(&ensemble, &(bnn_stability){.rhat_max = NAN}));
+    assert_true(bnn_settings_extend(&ensemble, &(bnn_stability){.rhat_max = 1.08}));
+}
+
+static void check_refusal(bnn_settings settings, const bnn_model *model, const char *expected) {
+    bnn_error error;
+    assert_false(bnn_settings_resolve(&settings, model, 10, NULL, &error));
+    assert_non_null(strstr(error.message, expected));
+}
+
+static void contradictions_are_refused_only_where_they_apply(void **state) {
+    (void)state;
+    bnn_settings given = bnn_settings_unset();
+    given.hyper = BNN_HYPER_GIBBS;
+    check_refusal(given, &FORMULA, "conjugate");
+    given.metric = BNN_METRIC_DENSE;
+    check_refusal(given, &NETWORK, "at most 2000");
+    given.no_adapt = true;
+    check_refusal(given, &FORMULA, "needs --step-size");
+    given.step_size = 0.1;
+    check_refusal(given, &FORMULA, "unit metric");
+    given.method = BNN_METHOD_HMC;
+    check_refusal(given, &FORMULA, "needs --steps");
+    given.method = BNN_METHOD_MCLMC;
+    check_refusal(given, &(bnn_model){.dimension = 1}, "two parameters");
+    assert_false(resolved(given, &FORMULA, 10).no_adapt);
+    given.method = BNN_METHOD_MAP;
+    assert_int_equal(resolved(given, &FORMULA, 10).draws, 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(auto_is_exact_where_that_is_affordable_or_asked_for),
+        cmocka_unit_test(given_lengths_are_kept_even_when_zero),
+        cmocka_unit_test(auto_goes_on_while_that_can_help),
+        cmocka_unit_test(contradictions_are_refused_only_where_they_apply),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
