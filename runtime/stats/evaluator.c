@@ -132,6 +132,16 @@ static double linear_move(const bnn_block *block, double from, double to) {
     return isfinite(move / inverse_slope) ? move / inverse_slope : to - from;
 }
 
+void bnn_linear_step(const bnn_model *model, const double *center, const double *values,
+                     double *step) {
+    for (size_t b = 0; b < model->block_count; b++) {
+        const bnn_block *block = &model->blocks[b];
+        for (size_t i = block->offset; i < block->offset + block->size; i++) {
+            step[i] = linear_move(block, center[i], values[i]);
+        }
+    }
+}
+
 static double log_likelihood(const bnn_output *output, const double *arguments, double observed,
                              double censoring) {
     bnn_family family = output->family;
@@ -169,12 +179,7 @@ static void linearise(bnn_evaluator *evaluator, const double *values, const void
                       size_t rows) {
     const bnn_model *model = evaluator->model;
     const double *center = evaluator->evaluation->posterior->center;
-    for (size_t b = 0; b < model->block_count; b++) {
-        const bnn_block *block = &model->blocks[b];
-        for (size_t i = block->offset; i < block->offset + block->size; i++) {
-            evaluator->direction[i] = linear_move(block, center[i], values[i]);
-        }
-    }
+    bnn_linear_step(model, center, values, evaluator->direction);
     model->evaluate_tangent(&evaluator->context, center, evaluator->direction,
                             evaluator->no_features, tiles, rows, evaluator->results,
                             evaluator->stride);

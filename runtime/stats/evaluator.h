@@ -22,6 +22,10 @@ typedef struct {
 const double *bnn_draw_new_effects(bnn_pool *pool, const bnn_posterior *posterior,
                                    const bnn_scaling *scaling);
 
+/* The step from a linearised fit's center that stands for a draw. */
+void bnn_linear_step(const bnn_model *model, const double *center, const double *values,
+                     double *step);
+
 /* How many rows to evaluate at a time, so that so many threads stay within a fixed memory budget
  * when each row needs so many numbers. Results do not depend on it. */
 size_t bnn_block_rows(size_t numbers_per_row, size_t threads);
