@@ -28,6 +28,7 @@ add_library(bnn_compiler STATIC ${sources} ${BISON_parser_OUTPUTS} ${FLEX_scanne
 target_include_directories(bnn_compiler PUBLIC .)
 target_include_directories(bnn_compiler SYSTEM PRIVATE ${generated})
 target_link_libraries(bnn_compiler PUBLIC bnn_runtime ${CMAKE_DL_LIBS})
+include(${PROJECT_SOURCE_DIR}/cmake/mpi.cmake)
 
 add_executable(bnn main.c)
 target_link_libraries(bnn bnn_compiler)

@@ -2,6 +2,8 @@
 
 #include "cli/advice.h"
 #include "core/parallel.h"
+#include "sweep/sweep.h"
+#include "table/replay.h"
 
 /* Enough rows to keep the threads busy, and few enough for small memory and a lively bar. */
 enum { ROWS_PER_THREAD = 512, MOST_CELLS = 1 << 21 };
@@ -24,9 +26,35 @@ static bool open_fit(bnn_call *call, const char *path, bnn_fit *fit, bnn_error *
                     bnn_resume_command(&call->pool, call->host, path));
 }
 
+/* The variants that stacking gives any weight, best first. */
+static bool open_stack(bnn_batches *batches, const bnn_sweep *sweep, bnn_error *error) {
+    bnn_call *call = batches->call;
+    batches->sources = bnn_pool_alloc(&call->pool, sweep->ranked_count, sizeof *batches->sources);
+    if (!batches->sources) return bnn_fail_memory(error);
+    for (size_t i = 0; i < sweep->ranked_count; i++) {
+        const bnn_ranked_variant *entry = &sweep->ranking[i];
+        if (entry->stacking_weight == 0) continue;
+        bnn_batch_source *source = &batches->sources[batches->source_count++];
+        source->weight = entry->stacking_weight;
+        if (!open_fit(call, entry->fit, &source->fit, error)) return false;
+        if (!entry->converged) {
+            bnn_note(&call->warnings, "%s has weight %.2g in the stack, and has not converged",
+                     entry->variant.label, entry->stacking_weight);
+        }
+    }
+    return true;
+}
+
 /* Opens the fits that the FIT operand stands for. */
 static bool open_fits(bnn_batches *batches, bnn_error *error) {
     bnn_call *call = batches->call;
+    if (bnn_is_sweep(call->operands[0])) {
+        bnn_sweep sweep;
+        bool opened =
+            bnn_sweep_read(call->operands[0], &sweep, error) && open_stack(batches, &sweep, error);
+        bnn_sweep_free(&sweep);
+        return opened;
+    }
     batches->sources = bnn_pool_alloc(&call->pool, 1, sizeof *batches->sources);
     if (!batches->sources) return bnn_fail_memory(error);
     batches->source_count = 1;
@@ -92,7 +120,8 @@ bool bnn_batches_open(bnn_call *call, const bnn_batch_flags *flags, bool with_ou
     }
     if (!open_fits(batches, error) || !create_predictor(batches, error)) return false;
     for (size_t m = 0; m < batches->source_count; m++) {
-        if (!open_reader(batches, &batches->sources[m], &flags->read, m ? (bnn_list){0} : keep,
+        if (!bnn_replay_input(call->operands[1], m, batches->source_count, error) ||
+            !open_reader(batches, &batches->sources[m], &flags->read, m ? (bnn_list){0} : keep,
                          error)) {
             return false;
         }

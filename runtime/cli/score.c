@@ -123,7 +123,7 @@ const bnn_command bnn_score_command = {
     .summary = "Measure accuracy and calibration on rows whose outputs are known",
     .description = "Errors, widths and log densities are in the columns' own units, so models of "
                    "one column compare. Use rows that the fit has not seen. DATA may be - for "
-                   "standard input.",
+                   "standard input. FIT may be a sweep, whose stacked mixture is then scored.",
     .example = "fit test.csv --json",
     .options_size = sizeof(score_options),
     .set_defaults = set_defaults,

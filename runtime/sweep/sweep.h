@@ -7,6 +7,7 @@
 #include "stats/score.h"
 
 #define BNN_SWEEP_FORMAT 1
+#define BNN_SWEEP_FORMAT_KEY "bnn_sweep_format"
 #define BNN_SWEEP_FILE "sweep.json"
 #define BNN_SWEEP_MARKER ".bnn-sweep" /* the first file in the folder; the writer locks it */
 

@@ -1,0 +1,20 @@
+# Open MPI, for `mpirun bnn compare`. Only its header is used here: bnn loads the library, by this
+# name, when a launcher has started it.
+option(BNN_MPI "Let 'compare' run under mpirun, if Open MPI is found" ON)
+if(BNN_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(BNN_MPI AND MPI_C_FOUND)
+  include(CheckSymbolExists)
+  set(CMAKE_REQUIRED_INCLUDES ${MPI_C_INCLUDE_DIRS})
+  check_symbol_exists(OPEN_MPI mpi.h BNN_HAVE_OPEN_MPI)
+  unset(CMAKE_REQUIRED_INCLUDES)
+  if(BNN_HAVE_OPEN_MPI)
+    file(REAL_PATH ${MPI_mpi_LIBRARY} mpi_file)
+    string(REGEX MATCH "^.*\\.so(\\.[0-9]+)?" mpi_library ${mpi_file})
+    target_include_directories(bnn_compiler SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+    set_source_files_properties(compare/cluster.c PROPERTIES
+      COMPILE_DEFINITIONS BNN_MPI_LIBRARY="${mpi_library}")
+    target_compile_definitions(bnn_compiler INTERFACE BNN_MPIRUN="${MPIEXEC_EXECUTABLE}")
+  endif()
+endif()

@@ -1,0 +1,9 @@
+/* The `compare` command. It needs the compiler, so standalone executables do not have it. */
+#ifndef BNN_COMPARE_COMMAND_H
+#define BNN_COMPARE_COMMAND_H
+
+#include "cli/command.h"
+
+extern const bnn_command bnn_compare_command;
+
+#endif

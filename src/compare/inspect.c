@@ -1,0 +1,248 @@
+/* Checks every variant before any is fitted, and finds those that are one model. */
+#include "compare/plan.h"
+
+#include "compiler.h"
+#include "stats/family.h"
+#include "stats/units.h"
+#include "store/inputs.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+bool blame_variant(const plan *sweep, const variant *guilty, bnn_error *error) {
+    if (sweep->variant_count == 1) return false;
+    bool located = error->located;
+    int length = (int)strlen(error->message);
+    if (length > 0 && error->message[length - 1] == '\n') length--;
+    bnn_error_set(error, error->status, "%.*s\nnote: in the variant %s; nothing was fitted", length,
+                  error->message, guilty->name.label);
+    error->located = located;
+    return false;
+}
+
+static bool generate(plan *sweep, variant *one, bnn_error *error) {
+    const bnn_table *table = &one->file->table;
+    bnn_pool pool = {0};
+    char *code = NULL;
+    bool generated = bnn_generate(&one->source, table->columns, table->column_count, BNN_PRINT_C,
+                                  &pool, &code, NULL, error);
+    if (generated) one->code = digest_text(code);
+    bnn_pool_free(&pool);
+    return generated || blame_variant(sweep, one, error);
+}
+
+bool check_variants(plan *sweep, uint64_t *fingerprint, bnn_error *error) {
+    digest all = digest_text(BNN_VERSION);
+    for (size_t v = 0; v < sweep->variant_count; v++) {
+        variant *one = &sweep->variants[v];
+        if (!generate(sweep, one, error)) return false;
+        all = digest_more(all, &one->code, sizeof one->code);
+        all = digest_more(all, &one->settings.method, sizeof one->settings.method);
+    }
+    for (size_t f = 0; f < sweep->file_count; f++) {
+        const model_file *file = &sweep->files[f];
+        uint64_t rows[2] = {0};
+        if (!bnn_rows_checksum(&file->table, &rows[0], error) ||
+            (file->test.rows && !bnn_rows_checksum(&file->test, &rows[1], error))) {
+            return false;
+        }
+        all = digest_more(all, rows, sizeof rows);
+    }
+    *fingerprint = all.low64;
+    return true;
+}
+
+static digest add_censoring(digest sum, const bnn_dataset *rows, const bnn_output *output) {
+    for (size_t r = 0; r < rows->rows; r++) {
+        signed char side = (signed char)bnn_row_censoring(rows, output, r);
+        sum = digest_more(sum, &side, sizeof side);
+    }
+    return sum;
+}
+
+static bool describe(const bnn_dataset *training, const bnn_dataset *test, job_result *result) {
+    const bnn_model *model = training->model;
+    profile *made =
+        job_result_data(result, sizeof *made + model->output_count * sizeof *made->outputs);
+    if (!made) return bnn_fail_memory(&result->error);
+    made->identity = digest_text(model->hash);
+    for (size_t c = 0; c < model->column_count; c++) {
+        const char *name = model->columns[c].name;
+        made->identity = digest_more(made->identity, name, strlen(name) + 1);
+    }
+    made->parameters = model->dimension;
+    made->cost = model->cost_per_row;
+    made->output_count = model->output_count;
+    for (size_t o = 0; o < model->output_count; o++) {
+        const bnn_output *output = &model->outputs[o];
+        output_kind kind = bnn_family_is_discrete(output->family) ? OUTPUT_COUNT : OUTPUT_DENSITY;
+        made->outputs[o] = (output_profile){
+            .column = (size_t)output->column,
+            .kind = bnn_output_classes(model, output) ? OUTPUT_CLASS : kind,
+            .censoring = add_censoring(add_censoring((digest){0}, training, output), test, output)};
+    }
+    return true;
+}
+
+typedef struct {
+    const plan *sweep;
+    const variant **list;
+} inspection;
+
+/* Everything that a fit would refuse before it starts. */
+static bool inspect(const void *context, size_t index, size_t threads, job_result *result) {
+    (void)threads;
+    const inspection *all = context;
+    const variant *one = all->list[index];
+    const bnn_host *host = all->sweep->call->host;
+    const bnn_table *table = &one->file->table;
+    bnn_error *error = &result->error;
+    const bnn_model *model = NULL;
+    bnn_dataset training = {0}, test = {0};
+    bnn_settings settings = one->settings;
+    bool sound =
+        host->load(host, &one->source, table->columns, table->column_count, BNN_DOUBLE, &model,
+                   NULL, error) &&
+        bnn_dataset_train(model, table, &training, NULL, error) &&
+        (!one->file->test.rows ||
+         bnn_dataset_apply(model, &one->file->test, &training.scaling, true, &test, error)) &&
+        bnn_settings_resolve(&settings, model, table->rows, NULL, error) &&
+        describe(&training, &test, result);
+    if (sound) ((profile *)result->data)->method = settings.method;
+    bnn_dataset_free(&training);
+    bnn_dataset_free(&test);
+    bnn_progress_advance(all->sweep->members.progress, COMPILING_WORK);
+    return sound;
+}
+
+static bool same_digest(digest a, digest b) {
+    return XXH128_isEqual(a, b);
+}
+
+/* Lists the first variant of each code and method, and gives each variant its place in the list.
+ * Variants that share code lie far apart in it, so that the later find it compiled. */
+static size_t list_distinct(const plan *sweep, const variant **list, size_t *places) {
+    size_t count = 0;
+    for (bnn_method method = BNN_METHOD_AUTO; bnn_method_names[method]; method++) {
+        size_t first = count;
+        for (size_t v = 0; v < sweep->variant_count; v++) {
+            const variant *one = &sweep->variants[v];
+            if (one->settings.method != method) continue;
+            size_t place = first;
+            while (place < count && !same_digest(list[place]->code, one->code)) place++;
+            if (place == count) list[count++] = one;
+            places[v] = place;
+        }
+    }
+    return count;
+}
+
+/* "mlp-nuts-3fa2c1d90b7e". It depends on no other variant, so a changed sweep finds its fits. */
+static const char *folder_name(bnn_pool *pool, const variant *one) {
+    enum { LONGEST_STEM = 40, SPARE_BITS = 16 };
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    const char *stem = basename(one->source.path);
+    size_t length = strspn(stem, plain);
+    return bnn_pool_format(pool, "%.*s%s%s-%012" PRIx64,
+                           length < LONGEST_STEM ? (int)length : LONGEST_STEM, stem,
+                           length ? "-" : "", bnn_method_names[one->settings.method],
+                           one->compiled->identity.low64 >> SPARE_BITS);
+}
+
+static const variant *find_original(const variant *first, const variant *one) {
+    while (first->settings.method != one->settings.method ||
+           !same_digest(first->compiled->identity, one->compiled->identity)) {
+        first++;
+    }
+    return first;
+}
+
+static const bnn_column *column_of(const variant *one, const output_profile *output) {
+    return &one->file->table.columns[output->column];
+}
+
+/* The output of `other` that is read from the same cells of the file, or NULL. */
+static const output_profile *counterpart(const variant *one, const output_profile *output,
+                                         const variant *other) {
+    for (size_t o = 0; o < other->compiled->output_count; o++) {
+        const output_profile *theirs = &other->compiled->outputs[o];
+        if (other->file->table.fields[theirs->column] == one->file->table.fields[output->column]) {
+            return theirs;
+        }
+    }
+    return NULL;
+}
+
+static bool same_levels(const bnn_column *a, const bnn_column *b) {
+    bool same = a->level_count == b->level_count;
+    for (size_t k = 0; same && k < a->level_count; k++) {
+        same = strcmp(a->levels[k], b->levels[k]) == 0;
+    }
+    return same;
+}
+
+/* Why `b` cannot be compared with `a` on one of a's outputs, or NULL. */
+static const char *obstacle(bnn_pool *pool, const variant *a, const output_profile *output,
+                            const variant *b) {
+    static const char *const kinds[] = {[OUTPUT_DENSITY] = "a density",
+                                        [OUTPUT_COUNT] = "a probability mass",
+                                        [OUTPUT_CLASS] = "probabilities of classes"};
+    const char *name = column_of(a, output)->name;
+    const output_profile *theirs = counterpart(a, output, b);
+    if (!theirs) return bnn_pool_format(pool, "only the first has '%s' as an output", name);
+    if (theirs->kind != output->kind) {
+        return bnn_pool_format(pool, "the first gives '%s' %s, and the second %s", name,
+                               kinds[output->kind], kinds[theirs->kind]);
+    }
+    if (!same_digest(theirs->censoring, output->censoring)) {
+        return bnn_pool_format(pool,
+                               "they censor '%s' differently, and a censored row has a probability "
+                               "where an observed one has a density",
+                               name);
+    }
+    return same_levels(column_of(a, output), column_of(b, theirs))
+               ? NULL
+               : bnn_pool_format(pool, "they list different levels for '%s'", name);
+}
+
+static bool require_outputs_of(bnn_pool *pool, const variant *a, const variant *b,
+                               bnn_error *error) {
+    for (size_t o = 0; o < a->compiled->output_count; o++) {
+        const char *reason = obstacle(pool, a, &a->compiled->outputs[o], b);
+        if (reason) {
+            return bnn_fail(error, "%s and %s cannot be compared: %s", a->name.label, b->name.label,
+                            reason);
+        }
+    }
+    return true;
+}
+
+bool inspect_variants(plan *sweep, bnn_error *error) {
+    bnn_pool *pool = &sweep->call->pool;
+    inspection all = {sweep, bnn_pool_alloc(pool, sweep->variant_count, sizeof *all.list)};
+    size_t *places = bnn_pool_alloc(pool, sweep->variant_count, sizeof *places);
+    job_result *results = new_results(sweep, sweep->variant_count);
+    if (!all.list || !places || !results) return fail_alone(sweep, error);
+    team_round round = {inspect, &all, list_distinct(sweep, all.list, places), COMPILING_WORK};
+    bnn_progress_extend(sweep->members.progress, COMPILING_WORK * (double)round.count);
+    if (!team_run(&sweep->members, &round, results, error)) return false;
+
+    const variant *first = sweep->variants;
+    for (size_t v = 0; v < sweep->variant_count; v++) {
+        variant *one = &sweep->variants[v];
+        const job_result *result = &results[places[v]];
+        if (!result->succeeded) {
+            *error = result->error;
+            return blame_variant(sweep, one, error);
+        }
+        one->compiled = result->data;
+        one->name.method = bnn_method_names[one->compiled->method];
+        one->original = find_original(first, one);
+        one->folder_name = folder_name(pool, one);
+        if (!require_outputs_of(pool, first, one, error) ||
+            !require_outputs_of(pool, one, first, error)) {
+            return false;
+        }
+    }
+    return !pool->failed || fail_alone(sweep, error);
+}

@@ -1,0 +1,130 @@
+/* The ranking as a table for people. */
+#include "compare/plan.h"
+
+#include <math.h>
+#include <string.h>
+#include <utf8proc.h>
+
+enum { MOST_TWINS_LISTED = 4 };
+
+typedef struct {
+    const char *title;
+    bool is_text; /* aligned to the left */
+    bool has_cells;
+    size_t width;
+    const char **cells; /* NULL where a figure does not apply */
+} column;
+
+typedef struct {
+    bnn_pool *pool;
+    size_t rows, row, next; /* the row being filled, and its next column */
+    column *columns;
+} table;
+
+static size_t shown_width(const char *text) {
+    size_t width = 0;
+    for (utf8proc_int32_t point = 0; *text;) {
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &point);
+        width += size > 0 ? (size_t)utf8proc_charwidth(point) : 1;
+        text += size > 0 ? size : 1;
+    }
+    return width;
+}
+
+static void add_cell(table *out, const char *title, bool is_text, const char *cell) {
+    column *own = &out->columns[out->next++];
+    if (!own->cells && title) {
+        *own = (column){title, is_text, false, shown_width(title),
+                        bnn_pool_alloc(out->pool, out->rows, sizeof *own->cells)};
+    }
+    if (!own->cells || !cell) return;
+    own->cells[out->row] = cell;
+    own->has_cells = true;
+    if (shown_width(cell) > own->width) own->width = shown_width(cell);
+}
+
+static void add_figure(table *out, const char *title, int decimals, double value) {
+    const double huge = 1e9;
+    const char *cell = fabs(value) < huge ? bnn_pool_format(out->pool, "%.*f", decimals, value)
+                                          : bnn_pool_format(out->pool, "%.2g", value);
+    add_cell(out, title, false, isnan(value) ? NULL : cell);
+}
+
+/* Variants may list their outputs in different orders. */
+static bnn_scores scores_of(const bnn_ranked_variant *entry, const char *name, size_t index) {
+    for (size_t o = 0; o < entry->output_count; o++) {
+        if (strcmp(entry->outputs[o].name, name) == 0) return entry->outputs[o].scores;
+    }
+    return entry->outputs[index < entry->output_count ? index : 0].scores;
+}
+
+enum { FIXED_COLUMNS = 10, COLUMNS_PER_OUTPUT = 3 };
+
+static void add_row(table *out, const bnn_ranked_variant *best, const bnn_ranked_variant *entry) {
+    bnn_pool *pool = out->pool;
+    out->next = 0;
+    add_cell(out, "variant", true, entry->variant.label);
+    add_cell(out, "method", true, entry->variant.method);
+    add_figure(out, "parameters", 0, (double)entry->parameters);
+    add_figure(out, "elpd", 1, entry->elpd);
+    add_figure(out, "diff", 1, entry->diff);
+    add_figure(out, "se", 1, entry->diff_se);
+    add_figure(out, "weight", 2, entry->stacking_weight);
+    for (size_t o = 0; o < best->output_count; o++) {
+        const char *name = best->outputs[o].name;
+        const char *lead = best->output_count > 1 ? bnn_pool_format(pool, "%s ", name) : "";
+        if (!lead) return;
+        bnn_scores scores = scores_of(entry, name, o);
+        add_cell(out, bnn_pool_format(pool, "%sRMSE", lead), false,
+                 isnan(scores.rmse) ? NULL : bnn_pool_format(pool, "%#.4g", scores.rmse));
+        add_figure(out, bnn_pool_format(pool, "%scoverage", lead), 2, scores.coverage);
+        add_figure(out, bnn_pool_format(pool, "%saccuracy", lead), 3, scores.accuracy);
+    }
+    add_figure(out, "max k", 2, entry->pareto_k_max);
+    add_figure(out, "seconds", 1, entry->seconds);
+    add_cell(out, "verdict", true, entry->converged ? "converged" : "NOT converged");
+    out->row++;
+}
+
+/* A row past the last stands for the titles. */
+static void print_row(const table *out, size_t row) {
+    for (size_t c = 0; c < out->next; c++) {
+        const column *own = &out->columns[c];
+        if (!own->has_cells) continue;
+        const char *cell = row == out->rows ? own->title : own->cells[row] ? own->cells[row] : "-";
+        int padding = c + 1 == out->next ? 0 : (int)(own->width - shown_width(cell));
+        printf("%s%*s%s%*s", c ? "  " : "", own->is_text ? 0 : padding, "", cell,
+               own->is_text ? padding : 0, "");
+    }
+    putchar('\n');
+}
+
+static void print_twins(const bnn_ranked_variant *entry) {
+    if (entry->same_count == 0) return;
+    printf("The same model as %s, and fitted once:", entry->variant.label);
+    size_t listed = entry->same_count < MOST_TWINS_LISTED ? entry->same_count : MOST_TWINS_LISTED;
+    for (size_t i = 0; i < listed; i++) printf("%s %s", i ? ";" : "", entry->same[i].label);
+    if (listed < entry->same_count) printf("; and %zu more", entry->same_count - listed);
+    puts(".");
+}
+
+void print_sweep(bnn_pool *pool, const bnn_sweep *sweep) {
+    const bnn_ranked_variant *best = sweep->ranking;
+    size_t columns = FIXED_COLUMNS + COLUMNS_PER_OUTPUT * best->output_count;
+    table out = {.pool = pool,
+                 .rows = sweep->ranked_count,
+                 .columns = bnn_pool_alloc(pool, columns, sizeof(column))};
+    for (size_t i = 0; out.columns && i < out.rows; i++) add_row(&out, best, &best[i]);
+    if (!out.columns || pool->failed) return;
+
+    for (size_t i = 0; i < sweep->notes.count; i++) puts(sweep->notes.items[i]);
+    printf("Ranked by %s. A higher elpd is better.\n\n", sweep->by_text);
+    print_row(&out, out.rows);
+    for (size_t i = 0; i < out.rows; i++) print_row(&out, i);
+    putchar('\n');
+    for (size_t i = 0; i < out.rows; i++) print_twins(&best[i]);
+    for (size_t i = 0; i < sweep->failure_count; i++) {
+        printf("Failed: %s: %s\n", sweep->failures[i].variant.label, sweep->failures[i].reason);
+    }
+    printf("%s\nThe best fit is in %s\n", sweep->conclusion, bnn_shell_quote(pool, best->fit));
+}
