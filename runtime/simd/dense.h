@@ -10,8 +10,13 @@
 
 enum {
     BNN_SUMS = BNN_REGISTERS * 3 / 4, /* the other registers hold operands */
-    BNN_BLOCK_UNITS = BNN_SUMS / 2
+    BNN_BLOCK_UNITS = BNN_SUMS / 2,
+    BNN_WIDEST_BLOCK = 4
 };
+
+BNN_INLINE bnn_vec bnn_reused(bnn_vec x, size_t uses) {
+    return uses > 1 ? bnn_in_register(x) : x;
+}
 
 /* out[j][v] = start + the sum over k of factors[j * across + k * along] * in[k][v]. */
 typedef struct {
@@ -33,10 +38,12 @@ BNN_INLINE void bnn_product_block(bnn_product p, size_t j, size_t units, size_t 
                                : bnn_splat_real(p.bias ? p.bias[j + s / width] : (bnn_real)-0.0);
     }
     for (size_t k = 0; k < p.depth; k++) {
+        bnn_vec in[BNN_WIDEST_BLOCK];
+        BNN_UNROLL
+        for (size_t w = 0; w < width; w++) in[w] = bnn_reused(p.in[k * p.stride + v + w], units);
         BNN_UNROLL
         for (size_t s = 0; s < units * width; s++) {
-            sums[s] +=
-                factors[s / width * p.across + k * p.along] * p.in[k * p.stride + v + s % width];
+            sums[s] += factors[s / width * p.across + k * p.along] * in[s % width];
         }
     }
     BNN_UNROLL
@@ -104,9 +111,15 @@ BNN_INLINE void bnn_outer_block(bnn_vec *totals, size_t fan_in, const bnn_vec *o
     BNN_UNROLL
     for (size_t s = 0; s < units * inputs; s++) sums[s] = totals[s % units * fan_in + s / units];
     for (size_t v = 0; v < vectors; v++) {
+        bnn_vec gradients[BNN_BLOCK_UNITS];
         BNN_UNROLL
-        for (size_t s = 0; s < units * inputs; s++) {
-            sums[s] += out_gradient[s % units * tile + v] * in[s / units * tile + v];
+        for (size_t j = 0; j < units; j++)
+            gradients[j] = bnn_reused(out_gradient[j * tile + v], inputs);
+        BNN_UNROLL
+        for (size_t i = 0; i < inputs; i++) {
+            bnn_vec input = bnn_reused(in[i * tile + v], units);
+            BNN_UNROLL
+            for (size_t j = 0; j < units; j++) sums[i * units + j] += gradients[j] * input;
         }
     }
     BNN_UNROLL

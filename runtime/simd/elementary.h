@@ -85,22 +85,57 @@ BNN_INLINE bnn_vec bnn_vlog1p(bnn_vec x) {
     return bnn_vlog(sum) + (bnn_vec)((bnn_bits)correction & bnn_same(correction, correction));
 }
 
-/* With |x| = k ln2 / 2 + u and tanh(u) = odd / even, the addition formula needs one division. */
-BNN_INLINE bnn_vec bnn_vtanh(bnn_vec x) {
+enum { BNN_TANH_BATCH = 4 };
+
+/* With |x| = k ln2 / 2 + u and tanh(u) = odd / even, the addition formula needs one division.
+ * Its steps form one long chain, so several vectors go through them side by side. */
+BNN_INLINE void bnn_tanh_batch(bnn_vec *out, const bnn_vec *x, size_t count) {
     const bnn_vec rounder = bnn_splat(BNN_ROUNDER + BNN_EXPONENT_BIAS - 1);
-    bnn_vec size = bnn_at_most(bnn_vabs(x), bnn_splat(BNN_TANH_FLAT));
-    bnn_vec rounded = size * bnn_splat(2 / BNN_LN2) + rounder;
-    bnn_vec u = size - (rounded - rounder) * bnn_splat(BNN_LN2 / 2), z = u * u;
-    bnn_vec odd = u * bnn_polynomial(z, BNN_TERMS(bnn_tanh_odd_terms));
-    bnn_vec even = z + bnn_tanh_even_terms[0];
+    bnn_vec u[BNN_TANH_BATCH], rounded[BNN_TANH_BATCH], odd[BNN_TANH_BATCH], even[BNN_TANH_BATCH];
     BNN_UNROLL
-    for (size_t i = 1; i < sizeof bnn_tanh_even_terms / sizeof(bnn_real); i++) {
-        even = even * z + bnn_tanh_even_terms[i];
+    for (size_t i = 0; i < count; i++) u[i] = bnn_at_most(bnn_vabs(x[i]), bnn_splat(BNN_TANH_FLAT));
+    BNN_UNROLL
+    for (size_t i = 0; i < count; i++) rounded[i] = u[i] * bnn_splat(2 / BNN_LN2) + rounder;
+    BNN_UNROLL
+    for (size_t i = 0; i < count; i++) u[i] -= (rounded[i] - rounder) * bnn_splat(BNN_LN2 / 2);
+    BNN_UNROLL
+    for (size_t i = 0; i < count; i++) {
+        bnn_vec z = u[i] * u[i];
+        odd[i] = u[i] * bnn_polynomial(z, BNN_TERMS(bnn_tanh_odd_terms));
+        even[i] = z + bnn_tanh_even_terms[0];
+        BNN_UNROLL
+        for (size_t k = 1; k < sizeof bnn_tanh_even_terms / sizeof(bnn_real); k++) {
+            even[i] = even[i] * z + bnn_tanh_even_terms[k];
+        }
     }
-    /* (2^k - 1) / 2 */
-    bnn_vec growth = (bnn_vec)((bnn_bits)rounded << BNN_MANTISSA_BITS) - bnn_splat(0.5);
-    bnn_vec both = odd + even;
-    return bnn_flip((growth * both + odd) / (growth * both + even), x);
+    BNN_UNROLL
+    for (size_t i = 0; i < count; i++) {
+        /* (2^k - 1) / 2 */
+        bnn_vec growth = (bnn_vec)((bnn_bits)rounded[i] << BNN_MANTISSA_BITS) - bnn_splat(0.5);
+        bnn_vec both = odd[i] + even[i];
+        out[i] = bnn_flip((growth * both + odd[i]) / (growth * both + even[i]), x[i]);
+    }
+}
+
+BNN_INLINE bnn_vec bnn_vtanh(bnn_vec x) {
+    bnn_tanh_batch(&x, &x, 1);
+    return x;
+}
+
+/* tanh of a whole layer, laid out as in dense.h. `out` may be `in`. One copy serves every layer. */
+BNN_RARE void bnn_tanh_layer(bnn_vec *out, const bnn_vec *in, size_t units, size_t tile,
+                             size_t vectors) {
+    if (vectors == tile) { /* then the units follow each other without gaps */
+        vectors *= units;
+        units = 1;
+    }
+    for (size_t j = 0; j < units; j++, out += tile, in += tile) {
+        size_t v = 0;
+        for (; v + BNN_TANH_BATCH <= vectors; v += BNN_TANH_BATCH) {
+            bnn_tanh_batch(out + v, in + v, BNN_TANH_BATCH);
+        }
+        if (v < vectors) bnn_tanh_batch(out + v, in + v, 2);
+    }
 }
 
 BNN_INLINE bnn_vec bnn_vsigmoid(bnn_vec x) {

@@ -19,12 +19,18 @@ BNN_INLINE bnn_vec bnn_valid_rows(size_t v, size_t rows) {
 }
 
 BNN_INLINE double bnn_sum_lanes(bnn_vec x) {
+    typedef bnn_real narrowest __attribute__((vector_size(16)));
+    union {
+        bnn_vec whole;
+        narrowest parts[BNN_VECTOR_BYTES / sizeof(narrowest)];
+    } split = {x};
+    narrowest sum = split.parts[0];
     BNN_UNROLL
-    for (int half = BNN_LANES / 2; half > 0; half /= 2) {
-        BNN_UNROLL
-        for (int lane = 0; lane < half; lane++) x[lane] += x[lane + half];
-    }
-    return x[0];
+    for (size_t i = 1; i < BNN_VECTOR_BYTES / sizeof(narrowest); i++) sum += split.parts[i];
+    bnn_real total = sum[0];
+    BNN_UNROLL
+    for (size_t lane = 1; lane < sizeof sum / sizeof total; lane++) total += sum[lane];
+    return total;
 }
 
 BNN_INLINE void bnn_add_wide(bnn_wide *total, bnn_vec x) {

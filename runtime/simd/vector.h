@@ -22,9 +22,11 @@
 #elif defined(__AVX512F__)
 #define BNN_VECTOR_BYTES 64
 #define BNN_REGISTERS 32
+#define BNN_REGISTER_CLASS "+v"
 #elif defined(__AVX2__)
 #define BNN_VECTOR_BYTES 32
 #define BNN_REGISTERS 16
+#define BNN_REGISTER_CLASS "+x"
 #define BNN_NATIVE(name) BNN_X86(name, 256)
 #elif defined(__SSE2__)
 #define BNN_VECTOR_BYTES 16
@@ -56,6 +58,15 @@ BNN_INLINE bnn_vec bnn_splat_real(bnn_real x) {
 
 BNN_INLINE bnn_vec bnn_splat(double x) {
     return bnn_splat_real((bnn_real)x);
+}
+
+/* Keeps a loaded vector in a register. GCC would otherwise load it again for each of its uses,
+ * and then loads, not arithmetic, limit a kernel. */
+BNN_INLINE bnn_vec bnn_in_register(bnn_vec x) {
+#ifdef BNN_REGISTER_CLASS
+    __asm__("" : BNN_REGISTER_CLASS(x));
+#endif
+    return x;
 }
 
 /* A mask has all bits set in the lanes where it holds. */

@@ -55,8 +55,11 @@ static void show_source(emitter *e, const step *t) {
 
 static void emit_kernel(emitter *e, const node *n) {
     node *const *in = n->operands.items;
-    const char *out = address(e, n), *second = address(e, in[1]);
-    if (is_wide(n)) {
+    const char *out = address(e, n), *second = n->operands.count > 1 ? address(e, in[1]) : NULL;
+    if (!second) {
+        emit(e->w, "%s(%s, %s, %zu, TILE, vectors);", operations[n->op].layer_kernel, out,
+             address(e, in[0]), n->size);
+    } else if (is_wide(n)) {
         emit(e->w, "bnn_dense_outer_wide(%s, %s_turned, %zu, %s, %s, %zu, %zu, TILE, vectors);",
              out, out, padded_inputs(n), address(e, in[0]), second, in[0]->size, in[1]->size);
     } else if (n->op == OP_OUTER) {

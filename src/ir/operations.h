@@ -58,7 +58,8 @@ typedef struct {
     /* g times the partial derivative in each operand, or NULL where that is zero. Operations act
      * element by element, so the same formula serves forward and reverse mode. */
     const char *derivatives[MAX_OPERANDS];
-    const char *definition; /* of an operation that is only a shorthand for others */
+    const char *layer_kernel; /* a C function that does a whole layer faster than a loop would */
+    const char *definition;   /* of an operation that is only a shorthand for others */
 } operation;
 
 extern const operation operations[];

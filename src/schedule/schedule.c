@@ -14,8 +14,16 @@ bool is_view(const schedule *s, const node *n) {
     return is_in_tile(s, n) || n->op == OP_CONSTANT || n->op == OP_ARGUMENT || n->op == OP_SLICE;
 }
 
-static bool is_kernel(const node *n) {
+static bool is_product(const node *n) {
     return n->op == OP_DENSE || n->op == OP_DENSE_BACK || n->op == OP_OUTER;
+}
+
+static bool is_activation_kernel(const node *n) {
+    return operations[n->op].layer_kernel && n->operands.items[0]->op == OP_DENSE;
+}
+
+static bool is_kernel(const node *n) {
+    return is_product(n) || is_activation_kernel(n);
 }
 
 static bool is_fold(const node *n) {
@@ -154,6 +162,10 @@ static void place_node(graph *g, schedule *s, const node *n) {
     }
     place->later_loop = place->home + 1;
     place->same_loop = is_plain ? place->home : place->later_loop;
+    if (is_activation_kernel(n) && !is_view(s, n->operands.items[0])) {
+        placement *sums = place_of(s, n->operands.items[0]);
+        if (sums->uses == 1) sums->borrows = n;
+    }
     bool is_plain_number = n->size == 1 && when != IN_ROWS;
     place->in_memory = place->needs_address || (!is_plain && !is_plain_number);
 }
@@ -203,7 +215,7 @@ static void keep_if_read_later(const schedule *s, const node *leaf, reader *by) 
 static void borrow_readers_memory(const schedule *s, const node *leaf, reader *by) {
     const node *target = by->target;
     placement *place = place_of(s, leaf);
-    if (!target || by->when != IN_ROWS || !is_kernel(leaf) || place->uses > 1) return;
+    if (!target || by->when != IN_ROWS || !is_product(leaf) || place->uses > 1) return;
     if (leaf->size != target->size || !place_of(s, target)->in_memory) return;
     place->borrows = target;
     by->when = PHASE_COUNT; /* only one operand can have it */

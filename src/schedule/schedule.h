@@ -11,7 +11,7 @@ typedef enum {
     STEP_VALUE,  /* computes each element of `target` */
     STEP_PART,   /* copies `source` into the joined vector `target`, at `offset` */
     STEP_FOLD,   /* sums `source` into `target`, or keeps its largest */
-    STEP_KERNEL, /* a dense product, which has a loop to itself */
+    STEP_KERNEL, /* a dense product or its activation, which has a loop to itself */
     STEP_STORE   /* writes `source` to one of the routine's results */
 } step_kind;
 
