@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import mpmath as mp  # type: ignore[import-untyped,import-not-found,unused-ignore]
+import mpmath as mp
 
 Real = Any  # mpmath has no type stubs
 mp.mp.dps = 80

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Checks format and style: clang-format and clang-tidy on C, ruff and mypy on Python.
+# It needs the build folder of scripts/test.sh, and ruff and mypy on PATH or else micromamba.
+set -eu
+cd "$(dirname "$0")/.."
+scripts/install-packages.sh clang-format clang-tidy
+
+git ls-files -z '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+
+if ! command -v ruff >/dev/null || ! command -v mypy >/dev/null; then
+    [ -d build/linters ] || micromamba create -y -q -p "$PWD/build/linters" -c conda-forge ruff mypy
+    PATH=$PWD/build/linters/bin:$PATH
+fi
+ruff check .
+ruff format --check .
+git ls-files -z '*.py' ':!tests/' | xargs -0 mypy
+
+# Files that the build does not compile borrow the flags of their nearest neighbour.
+git ls-files -z '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy -p build --quiet
