@@ -10,6 +10,7 @@ import json
 import math
 import os
 import random
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -22,17 +23,6 @@ ROOT = Path(__file__).resolve().parent.parent
 BNN = str(Path(os.environ.get("BNN", ROOT / "build/bnn")).resolve())
 MLP = str(ROOT / "models/mlp.bnn")
 CAP_BYTES, CAP_SECONDS = 10**9, 5
-FIXED_HMC = [
-    "--method",
-    "hmc",
-    "--no-adapt",
-    "--step-size",
-    "1e-7",
-    "--warmup",
-    "0",
-    "--init",
-    "prior",
-]
 
 
 @dataclass
@@ -126,26 +116,16 @@ def limits() -> bool:
     return met
 
 
+def fit(data: str, options: str) -> Run:
+    return run("fit", MLP, data, "-o", "fit", "--force", "--json", *shlex.split(options))
+
+
 def million() -> bool:
-    """A million rows of 20 columns load and fit in three times their size as doubles."""
+    """A million rows of 20 columns load and fit in three times their size as doubles. The chains are
+    short and start from the prior, as their length adds only the draws."""
     data = write_table("million.csv", 1_000_000, 19)
     doubles = 1_000_000 * 20 * 8 / 1e6
-    done = run(
-        "fit",
-        MLP,
-        data,
-        "-o",
-        "million",
-        "--set",
-        "width=10",
-        "--method",
-        "hmc",
-        "--time-limit",
-        10,
-        "--chains",
-        2,
-        "--json",
-    )
+    done = fit(data, "--method hmc --init prior --chains 2 --warmup 5 --draws 5 --steps 2")
     outside = done.seconds - json.loads(done.out)["seconds"]
     return report(
         done.megabytes <= 3 * doubles,
@@ -154,44 +134,22 @@ def million() -> bool:
     )
 
 
-def seconds_per_gradient(count: int) -> float:
-    """A long trajectory less a short one, which leaves out all that is done once."""
-    data, steps = write_table("rows.csv", count, 8), 10_000_000 // count
-
-    def fastest(length: int) -> float:
-        fits = [
-            json.loads(
-                run(
-                    "fit",
-                    MLP,
-                    data,
-                    "-o",
-                    "rows",
-                    "--force",
-                    "--json",
-                    *FIXED_HMC,
-                    "--steps",
-                    length,
-                    "--draws",
-                    1,
-                    "--chains",
-                    1,
-                    "--threads",
-                    1,
-                ).out
-            )
-            for _ in range(2)
-        ]
-        if fits[0]["gradients"] < length:
-            sys.exit("a trajectory ended early, so its time means nothing")
-        return float(min(fit["seconds"] for fit in fits))
-
-    return (fastest(2 * steps) - fastest(steps)) / steps
+def trajectory_seconds(data: str, steps: int) -> float:
+    fixed = "--method hmc --no-adapt --step-size 1e-7 --warmup 0 --init prior"
+    result = json.loads(fit(data, f"{fixed} --steps {steps} --draws 1 --chains 1 --threads 1").out)
+    if result["gradients"] < steps:
+        sys.exit("a trajectory ended early, so its time means nothing")
+    return float(result["seconds"])
 
 
 def rows() -> bool:
-    """Ten times the rows costs at most 11 times the time per gradient."""
-    few, many = seconds_per_gradient(20_000), seconds_per_gradient(200_000)
+    """Ten times the rows costs at most 11 times the time per gradient. That time is a long
+    trajectory's less one step's, each the best of five, with the two tables taking turns."""
+    tables = [(write_table(f"{n}.csv", n, 8), 8_000_000 // n) for n in (20_000, 200_000)]
+    cases = [(data, length) for data, steps in tables for length in (1, 1 + steps)]
+    rounds = [{case: trajectory_seconds(*case) for case in cases} for _ in range(5)]
+    best = {case: min(times[case] for times in rounds) for case in cases}
+    few, many = ((best[data, 1 + steps] - best[data, 1]) / steps for data, steps in tables)
     return report(
         many / few <= 11,
         f"a gradient: {few * 1e3:.2f} ms at 20,000 rows and {many * 1e3:.2f} ms at 200,000, "
@@ -201,23 +159,7 @@ def rows() -> bool:
 
 def predict() -> bool:
     """100,000 rows against 4,000 draws of the default network stay under 200 MB."""
-    run(
-        "fit",
-        MLP,
-        write_table("train.csv", 200, 8),
-        "-o",
-        "fit",
-        "--method",
-        "nuts",
-        "--chains",
-        4,
-        "--warmup",
-        100,
-        "--draws",
-        1000,
-        "--max-depth",
-        4,
-    )
+    fit(write_table("train.csv", 200, 8), "--method nuts --warmup 100 --draws 1000 --max-depth 4")
     done = run("predict", "fit", write_table("new.csv", 100_000, 8), "-o", "predictions.csv")
     with open("predictions.csv") as file:
         count = sum(1 for _ in file) - 1

@@ -86,8 +86,8 @@ static bool count_complete_rows(bnn_reader *reader, bnn_error *error) {
     bnn_note(reader->warnings,
              "%s %zu of the %zu rows of %s for missing values, most often in column '%s'; the "
              "first is on line %zu",
-             marks ? "NA is predicted in" : "dropped", dropped, rows, reader->records.name, name,
-             first_line);
+             marks && reader->request->inputs_only ? "NA is predicted in" : "dropped", dropped,
+             rows, reader->records.name, name, first_line);
     return true;
 }
 

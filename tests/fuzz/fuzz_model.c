@@ -6,6 +6,13 @@
 
 #include <string.h>
 
+/* Only the end of the first line counts, since the rest may quote the model. */
+static bool is_compilers_own_fault(const char *message) {
+    static const char ending[] = "; please report this";
+    size_t line = strcspn(message, "\n"), length = strlen(ending);
+    return line >= length && memcmp(message + line - length, ending, length) == 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bnn_host *host = &bnn_compiling_host;
     bnn_pool pool = {0};
@@ -25,8 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(!ok || text);
     }
     if (!ok) require(error.status == BNN_FAILED && error.message[0]);
-    /* A message quotes the model, so the words count only if they are the compiler's own. */
-    require(!strstr(error.message, "internal error") || strstr(source.text, "internal error"));
+    require(!is_compilers_own_fault(error.message));
     bnn_notes_free(&warnings);
     bnn_pool_free(&pool);
     return 0;
