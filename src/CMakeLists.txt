@@ -13,7 +13,8 @@ set_source_files_properties(${generated}/scanner.c PROPERTIES
 
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/runtime/include/bnn/model.h ${PROJECT_SOURCE_DIR}/runtime/simd/*.h
-     ${PROJECT_SOURCE_DIR}/models/*.bnn)
+     ${PROJECT_SOURCE_DIR}/runtime/export/template/*.h
+     ${PROJECT_SOURCE_DIR}/runtime/standalone/builtin.h ${PROJECT_SOURCE_DIR}/models/*.bnn)
 list(JOIN embedded "|" embedded_joined)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/)
 add_custom_command(OUTPUT ${generated}/embedded.c

@@ -4,6 +4,7 @@
 #include "check/listing.h"
 #include "core/files.h"
 #include "emit/emit.h"
+#include "ship/predictor_code.h"
 #include "toolchain/cache.h"
 #include "toolchain/embedded.h"
 
@@ -189,5 +190,8 @@ static bool load(const bnn_host *host, const bnn_source *source, const bnn_colum
     return loaded;
 }
 
-const bnn_host bnn_compiling_host = {
-    .program = "bnn", .read_source = read_source, .request_columns = find_request, .load = load};
+const bnn_host bnn_compiling_host = {.program = "bnn",
+                                     .read_source = read_source,
+                                     .request_columns = find_request,
+                                     .load = load,
+                                     .predictor_code = generate_predictor_code};

@@ -9,6 +9,9 @@ target_compile_definitions(test_support PUBLIC
   BNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" BNN_PROGRAM="${PROJECT_BINARY_DIR}/bnn")
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+if(BNN_SANITIZE) # a sanitized runtime cannot be linked statically
+  list(FILTER suites EXCLUDE REGEX "test_standalone")
+endif()
 foreach(suite ${suites})
   string(REGEX REPLACE "test_(.*)\\.c$" "\\1" name ${suite})
   string(REPLACE "/" "_" target test_${name})

@@ -1,5 +1,11 @@
 #include "commands/commands.h"
 
+#include "compare/command.h"
+
+const bnn_command *const bnn_compiler_commands[] = {&bnn_compare_command, &bnn_check_command,
+                                                    &bnn_emit_command, &bnn_build_command};
+const size_t bnn_compiler_command_count = BNN_COUNT(bnn_compiler_commands);
+
 bool read_model_and_table(bnn_call *call, const model_options *options, const char *data_path,
                           bnn_source *source, bnn_table *table, bnn_error *error) {
     *table = (bnn_table){0};

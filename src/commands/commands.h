@@ -4,7 +4,11 @@
 
 #include "cli/options.h"
 
-extern const bnn_command bnn_emit_command, bnn_check_command;
+extern const bnn_command bnn_emit_command, bnn_check_command, bnn_build_command;
+
+/* In the order of --help. */
+extern const bnn_command *const bnn_compiler_commands[];
+extern const size_t bnn_compiler_command_count;
 
 /* --set and the options for reading a table. */
 typedef struct {

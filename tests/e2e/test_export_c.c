@@ -1,0 +1,205 @@
+/* An exported predictor, compiled alone as strict C99, against `bnn predict`. */
+#include "support/fits.h"
+#include "support/samples.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DRIVER BNN_SOURCE_DIR "/tests/data/programs/predictor_driver.c"
+#define STRICT "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Werror"
+/* Among 21 draws no quantile falls between two of them, where a gap would leave it open. */
+#define SHORT_RUN "--method=nuts", "--chains=3", "--warmup=40", "--draws=7", "--max-depth=4"
+#define LEVEL "0.9"
+/* `predict` prints six digits or more, and inverts to about a millionth of the spread. */
+#define TOLERANCE 2e-5
+
+static void compile_predictor(scratch *folder) {
+    command_expect(command_run(folder, WORDS("cc", STRICT, "-c", "predictor.c")), 0);
+    command_expect(
+        command_run(folder, WORDS("cc", STRICT, "-I.", (DRIVER), "predictor.o", "-lm", "-odriver")),
+        0);
+}
+
+static csv_output run_predictor(scratch *folder, const char *rows, const char *level) {
+    command_process process = command_start(folder, WORDS("./driver", level), rows, NULL);
+    return parse_csv(folder, command_expect(command_wait(folder, process), 0).out);
+}
+
+static void compare_cell(csv_output ours, csv_output theirs, size_t row, const char *column) {
+    if (strstr(column, "_class")) {
+        assert_string_equal(csv_text_at(ours, row, column), csv_text_at(theirs, row, column));
+        return;
+    }
+    double actual = strtod(csv_text_at(ours, row, column), NULL);
+    double expected = csv_number_at(theirs, row, column);
+    if (actual == expected || (isnan(actual) && isnan(expected))) return;
+    check_near(actual, expected, TOLERANCE * (1 + fabs(expected)), column, __FILE__, __LINE__);
+}
+
+static csv_output assert_export_agrees(scratch *folder, const char *rows) {
+    run_bnn_ok(folder, "export", "fit", "--to", "c", "-o", "predictor.c");
+    compile_predictor(folder);
+    csv_output ours = run_predictor(folder, rows, LEVEL);
+    csv_output theirs =
+        parse_csv(folder, run_bnn_ok(folder, "predict", "fit", rows, "--level", LEVEL).out);
+    assert_true(ours.rows > 0);
+    assert_int_equal(ours.rows, theirs.rows);
+    for (size_t row = 0; row < ours.rows; row++) {
+        for (size_t c = 0; c < ours.columns; c++) compare_cell(ours, theirs, row, ours.cells[c]);
+    }
+    return ours;
+}
+
+static void every_shipped_model_agrees(void **state) {
+    scratch *folder = *state;
+    for (const char *const *model = sample_models(&folder->pool); *model; model++) {
+        print_message("%s\n", *model);
+        sample_write(*model, "train.csv", 60, 1);
+        sample_write(*model, "new.csv", 12, 2);
+        run_bnn_ok(folder, "fit", *model, "train.csv", "-o", "fit", "--force", SHORT_RUN);
+        assert_export_agrees(folder, "new.csv");
+    }
+}
+
+static const char every_family[] =
+    "input x = standardize(x)\n"
+    "input flat = standardize(flat)\n"
+    "input site = category(site)\n"
+    "input trials\n"
+    "param b ~ normal(0, 0.3)\n"
+    "param s ~ lognormal(-1, 0.3) with upper = 0.45\n"
+    "param k ~ gamma(16, 4)\n"
+    "param effect[len(site)] ~ normal(0, 0.2)\n"
+    "let m = tanh(b * x) + b * flat + dot(site, effect)\n"
+    "output y1 = standardize(real);    y1 ~ normal(m, s)\n"
+    "output y2 = real;                 y2 ~ student_t(k, m, s)\n"
+    "output y3 = real;                 y3 ~ cauchy(m, s)\n"
+    "output y4 = real;                 y4 ~ laplace(m, s)\n"
+    "output y5 = big;                  y5 ~ lognormal(m, s)\n"
+    "output y6 = big;                  y6 ~ gamma(k, exp(m))\n"
+    "output y7 = big;                  y7 ~ exponential(exp(m))\n"
+    "output y8 = big;                  y8 ~ weibull(k, exp(m))\n"
+    "output y9 = share;                y9 ~ beta(k, exp(m))\n"
+    "output y10 = flag;                y10 ~ bernoulli(logit = m)\n"
+    "output y11 = count;               y11 ~ binomial(trials, logit = m)\n"
+    "output y12 = count;               y12 ~ poisson(log_rate = m + log(trials))\n"
+    "output y13 = count;               y13 ~ neg_binomial(log_mean = m, shape = k)\n"
+    "output y14 = category(kind);      y14 ~ categorical(logit = [0, m, b])\n"
+    "output z1 = standardize(log(big)); z1 ~ normal(m, s)\n"
+    "output z2 = log(big);             z2 ~ laplace(m, s)\n"
+    "output z3 = log(big);             z3 ~ gamma(k, 8 * exp(m))\n"
+    "output z4 = log(big);             z4 ~ exponential(8 * exp(m))\n"
+    "output z5 = log(big);             z5 ~ weibull(k, s)\n"
+    "output z6 = log(big);             z6 ~ beta(k, exp(m))\n"
+    "output z7 = log(big);             z7 ~ student_t(k, m, s)\n";
+
+static void every_family_agrees(void **state) {
+    scratch *folder = *state;
+    scratch_write("all.bnn", every_family);
+    scratch_write("train.csv", "x,flat,site,trials,real,big,share,flag,count,kind\n"
+                               "1,5,a,4,0.3,1.5,0.7,1,2,red\n"
+                               "2,5,b,6,-0.2,1.2,0.8,0,1,green\n"
+                               "3,5,a,3,0.1,1.9,0.6,1,3,blue\n"
+                               "4,5,b,9,0.6,1.4,0.9,0,4,red\n");
+    scratch_write("new.csv",
+                  "x,flat,site,trials\n2.5,5,a,5\n3,5,unseen,4\n-7,9,b,50000\n1,5,b,1\n");
+    run_bnn_ok(folder, "fit", "all.bnn", "train.csv", "-o", "fit", SHORT_RUN);
+    csv_output table = assert_export_agrees(folder, "new.csv");
+    assert_string_equal(csv_text_at(table, 0, "extrapolation"), "0");
+    assert_string_equal(csv_text_at(table, 1, "extrapolation"), "1");
+    const char *const methods[] = {"laplace", "map"};
+    for (size_t i = 0; i < BNN_COUNT(methods); i++) {
+        run_bnn_ok(folder, "fit", "all.bnn", "train.csv", "-o", "fit", "--force", "--draws=21",
+                   "--method", methods[i]);
+        assert_export_agrees(folder, "new.csv");
+    }
+}
+
+static void a_linearised_network_agrees(void **state) {
+    scratch *folder = *state;
+    sample_write("heteroscedastic", "train.csv", 60, 1);
+    sample_write("heteroscedastic", "new.csv", 12, 2);
+    run_bnn_ok(folder, "fit", "heteroscedastic", "train.csv", "-o", "fit", "--method=laplace",
+               "--draws=21", "--iterations=100");
+    assert_export_agrees(folder, "new.csv");
+}
+
+static void thinning_spans_the_chains(void **state) {
+    scratch *folder = *state;
+    run_bnn_ok(folder, "fit", "line.bnn", "line.csv", "-o", "fit", SHORT_RUN, "--chains=2",
+               "--draws=12");
+    run_bnn_ok(folder, "export", "fit", "--to=stan-csv", "-o", "chains");
+    run_bnn_ok(folder, "export", "fit", "--to=c", "--draws=2", "-o", "predictor.c");
+    compile_predictor(folder);
+    /* Two of 24 draws are the middles of the two chains. At x = 0 the mean is the intercept. */
+    double expected = 0;
+    const char *const chains[] = {"chains/chain-1.csv", "chains/chain-2.csv"};
+    for (size_t c = 0; c < BNN_COUNT(chains); c++) {
+        const char *text = command_run(folder, WORDS("grep", "-v", "^#", chains[c])).out;
+        expected += csv_number_at(parse_csv(folder, text), 6, "a") / 2;
+    }
+    csv_output table = run_predictor(folder, scratch_write("rows.csv", "x\n0\nnan\n"), "0");
+    assert_near(csv_number_at(table, 0, "y_mean"), expected, 1e-12);
+    assert_string_equal(csv_text_at(table, 0, "y_lower"), "nan");
+    assert_string_equal(csv_text_at(table, 1, "extrapolation"), "-1");
+    assert_string_equal(csv_text_at(run_predictor(folder, "rows.csv", "1"), 0, "extrapolation"),
+                        "-1");
+}
+
+static void it_needs_only_libm_and_keeps_its_names_to_itself(void **state) {
+    scratch *folder = *state;
+    run_bnn_ok(folder, "fit", "line.bnn", "line.csv", "-o", "fit", "--method=map");
+    run_bnn_ok(folder, "export", "fit", "--to=c", "--name=line", "-o", "line.c");
+    command_expect(
+        command_run(folder, WORDS("cc", STRICT, "-O2", "-fno-stack-protector", "-fPIC", "-shared",
+                                  "-nostdlib", "-Wl,--no-undefined", "line.c", "-lm", "-oline.so")),
+        0);
+    assert_string_equal(
+        command_run(folder, WORDS("nm", "-D", "--defined-only", "-j", "line.so")).out,
+        "line_input_levels\nline_input_names\nline_output_levels\nline_output_names\n"
+        "line_predict\n");
+}
+
+static void names_and_levels_stay_text(void **state) {
+    scratch *folder = *state;
+    scratch_write("odd.bnn", "input g = category(\"*/ y1 ?\?/\") # */ \\\noutput y\n"
+                             "param y1[len(g)] ~ normal(0, 1)\ny ~ normal(dot(g, y1), 1) # \\\n");
+    scratch_write("odd.csv", "*/ y1 ?\?/,y\nend\\,1\n/*%s@,2\ncaf\xc3\xa9,3\n");
+    run_bnn_ok(folder, "fit", "odd.bnn", "odd.csv", "-o", "fit", "--method=map");
+    assert_export_agrees(folder, "odd.csv");
+}
+
+static void a_model_without_inputs_agrees(void **state) {
+    scratch *folder = *state;
+    scratch_write("mean.bnn", "output y\nparam m ~ normal(0, 1)\ny ~ normal(m, 1)\n");
+    run_bnn_ok(folder, "fit", "mean.bnn", "line.csv", "-o", "fit", SHORT_RUN);
+    assert_export_agrees(folder, "line.csv");
+}
+
+static void bad_requests_are_refused(void **state) {
+    scratch *folder = *state;
+    run_bnn_ok(folder, "fit", "line.bnn", "line.csv", "-o", "fit", "--method=map");
+    assert_refused(run_bnn(folder, "export", "fit", "--to=c", "-o", "line.csv"), 1, "overwrite");
+    assert_refused(run_bnn(folder, "export", "fit", "--to=c", "-o", "fit/fit.json"), 1, "inside");
+    assert_refused(run_bnn(folder, "export", "fit", "--to=c", "-o", "/dev/full"), 1, "No space");
+    assert_refused(run_bnn(folder, "export", "fit", "--to=c", "-op.c", "--name=a-b"), 2, "--name");
+    assert_refused(run_bnn(folder, "export", "fit", "--to=c", "-op.c", "--log-lik"), 2, "stan-csv");
+    assert_contains(run_bnn_ok(folder, "export", "fit", "--to=c", "-op.c", "--draws=5").err,
+                    "only 1 draw");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(every_shipped_model_agrees),
+        scratch_test(every_family_agrees),
+        scratch_test(a_linearised_network_agrees),
+        line_test(thinning_spans_the_chains),
+        line_test(it_needs_only_libm_and_keeps_its_names_to_itself),
+        scratch_test(names_and_levels_stay_text),
+        line_test(a_model_without_inputs_agrees),
+        line_test(bad_requests_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
