@@ -25,6 +25,7 @@ endif()
 
 add_subdirectory(runtime)
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
