@@ -1,0 +1,152 @@
+/* How well an output that is a class is predicted: the confusion matrix and reliability. */
+#include "report/sections.h"
+
+#include "stats/score.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+enum { MOST_CLASSES = 10, BINS = 10 };   /* rarer classes are counted together */
+static const double DARKEST_CELL = 0.55; /* so that its text stays legible */
+
+typedef struct {
+    const bnn_response *response;
+    size_t named, size; /* the size has one more if some classes are not named */
+    size_t levels[MOST_CLASSES];
+    size_t counts[MOST_CLASSES + 1][MOST_CLASSES + 1]; /* observed, then predicted */
+    size_t totals[MOST_CLASSES + 1];
+} confusion;
+
+static size_t place_of(const confusion *matrix, double level) {
+    size_t place = 0;
+    while (place < matrix->named && (double)matrix->levels[place] != level) place++;
+    return place;
+}
+
+static confusion count_confusion(const bnn_response *response) {
+    const bnn_study *study = response->study;
+    size_t column = (size_t)response->output->column;
+    confusion matrix = {.response = response};
+    matrix.named = bnn_study_common_levels(study, column, MOST_CLASSES, matrix.levels);
+    matrix.size = matrix.named + (study->model->columns[column].level_count > matrix.named);
+    for (size_t r = 0; r < study->rows.rows; r++) {
+        const bnn_prediction *prediction = bnn_row_prediction(response, r);
+        if (prediction->failed) continue;
+        size_t observed = place_of(&matrix, prediction->observed);
+        matrix.counts[observed][place_of(&matrix, prediction->best)]++;
+        matrix.totals[observed]++;
+    }
+    return matrix;
+}
+
+static void write_class_name(const confusion *matrix, size_t place) {
+    const bnn_study *study = matrix->response->study;
+    size_t column = (size_t)matrix->response->output->column;
+    bnn_page_element(study->page, "th", "%s",
+                     place < matrix->named
+                         ? bnn_study_level_name(study, column, matrix->levels[place])
+                         : "all others");
+}
+
+static void write_confusion(const confusion *matrix) {
+    bnn_page *page = matrix->response->study->page;
+    bnn_figure_begin(page, "", "Confusion matrix");
+    bnn_page_element(page, "div class=x", "predicted %s", matrix->response->name);
+    bnn_page_markup(page, "<div class=scroll><table class=confusion><thead><tr><td>observed</td>");
+    for (size_t j = 0; j < matrix->size; j++) write_class_name(matrix, j);
+    bnn_page_markup(page, "</tr></thead>\n");
+    for (size_t i = 0; i < matrix->size; i++) {
+        bnn_page_markup(page, "<tr>");
+        write_class_name(matrix, i);
+        for (size_t j = 0; j < matrix->size; j++) {
+            double share = (double)matrix->counts[i][j] / fmax((double)matrix->totals[i], 1);
+            fprintf(page->out, "<td style=\"background:rgba(%s,%.2f)\">%zu</td>",
+                    i == j ? "0,114,178" : "213,94,0", DARKEST_CELL * sqrt(share),
+                    matrix->counts[i][j]);
+        }
+        bnn_page_markup(page, "</tr>\n");
+    }
+    bnn_page_markup(page, "</table></div>");
+    bnn_figure_end(page, "Rows, counted by their observed class and their most probable one. Those "
+                         "on the diagonal are right. A darker cell holds more of its class.");
+}
+
+/* Two classes are judged on the second one's probability, and more on that of the likeliest. */
+static double stated_probability(const bnn_response *response, const bnn_prediction *prediction,
+                                 bool *happened) {
+    double level = response->series_count == 1 ? (double)response->levels[0] : prediction->best;
+    *happened = prediction->observed == level;
+    if (!prediction->probabilities) return prediction->forecast.expected.mean;
+    return prediction->probabilities[(size_t)level];
+}
+
+/* Wilson's interval for a share of so many rows. */
+static bnn_bounds share_bounds(double share, double rows) {
+    double z = gsl_cdf_ugaussian_Pinv((1 + BNN_DEFAULT_LEVEL) / 2), pull = z * z / rows;
+    double centre = (share + pull / 2) / (1 + pull);
+    double half = sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
+    return (bnn_bounds){centre - half, centre + half};
+}
+
+static void plot_reliability(const bnn_response *response) {
+    const bnn_study *study = response->study;
+    double rows[BINS] = {0}, stated[BINS] = {0}, found[BINS] = {0}, lower[BINS], upper[BINS];
+    for (size_t r = 0; r < study->rows.rows; r++) {
+        bool happened = false;
+        double probability =
+            stated_probability(response, bnn_row_prediction(response, r), &happened);
+        if (isnan(probability)) continue;
+        size_t bin = (size_t)fmin(probability * BINS, BINS - 1);
+        rows[bin]++;
+        stated[bin] += probability;
+        found[bin] += happened;
+    }
+    for (size_t b = 0; b < BINS; b++) { /* an empty bin becomes NaN, and is not drawn */
+        stated[b] /= rows[b];
+        found[b] /= rows[b];
+        bnn_bounds bounds = share_bounds(found[b], rows[b]);
+        lower[b] = bounds.lower;
+        upper[b] = bounds.upper;
+    }
+    bool several = response->series_count > 1;
+    bnn_plot plot = {.page = study->page, .x = {.has_range = true, .high = 1}};
+    plot.y = plot.x;
+    plot.x.title = several ? "probability of the likeliest class" : response->title;
+    plot.y.title = several ? "share of rows where it was right" : "share of rows where it was";
+    bnn_plot_begin(&plot, "", "Reliability");
+    bnn_plot_guide(&plot, 0, 1);
+    bnn_plot_span(&plot, (bnn_pen){BNN_MARK_BAR, BNN_BLUE, NULL}, stated, lower, upper, BINS);
+    bnn_plot_draw(&plot, (bnn_pen){BNN_MARK_POINTS, BNN_BLUE, NULL}, stated, found, BINS);
+    bnn_plot_end(&plot, "What is given a probability of 0.8 should happen in 8 rows of 10. Each "
+                        "dot is a group of rows, and its 95% bar should reach the dashed line.");
+}
+
+static void write_scores(const bnn_response *response) {
+    const bnn_study *study = response->study;
+    bnn_page *page = study->page;
+    size_t commonest = 0, guessed = 0;
+    bnn_study_common_levels(study, (size_t)response->output->column, 1, &commonest);
+    bnn_tally tally = {0};
+    for (size_t r = 0; r < study->rows.rows; r++) {
+        bnn_tally_add(&tally, bnn_row_prediction(response, r));
+        guessed += bnn_row_prediction(response, r)->observed == (double)commonest;
+    }
+    bnn_scores scores = bnn_tally_scores(&tally);
+    bnn_page_markup(page, "<dl class=facts>");
+    bnn_page_fact(page, "Accuracy", bnn_page_percent(page, scores.accuracy));
+    bnn_page_fact(page, "By always naming the commonest class",
+                  bnn_page_percent(page, (double)guessed / (double)tally.rows));
+    bnn_page_fact(page, "Log probability per row", bnn_page_number(page, scores.log_density, 0));
+    bnn_page_markup(page, "</dl>\n");
+}
+
+void bnn_report_classes(const bnn_response *response) {
+    bnn_page *page = response->study->page;
+    confusion matrix = count_confusion(response);
+    bnn_report_check_heading(response);
+    write_scores(response);
+    bnn_page_markup(page, "<div class=\"cards broad\">");
+    write_confusion(&matrix);
+    plot_reliability(response);
+    bnn_page_markup(page, "</div>\n");
+}

@@ -1,0 +1,350 @@
+/* The effect of each of several inputs on an output: its strength, its average slope, and its shape
+ * as a partial dependence (Friedman 2001). */
+#include "report/sections.h"
+
+#include "core/parallel.h"
+
+#include <math.h>
+
+enum {
+    MOST_LISTED = 16,
+    MOST_SHAPES = 12,
+    MOST_LEVELS = 12,
+    MOST_CLASS_LEVELS = 4, /* where each level has a row for each class */
+    SHAPE_POINTS = 25,
+    RUG_ROWS = 100,
+    MOST_DRAWS = 400,
+    LEAST_DRAWS = 50,
+    MOST_SLOPE_ROWS = 512,
+    MOST_SHAPE_ROWS = 64,
+    LEAST_ROWS = 32
+};
+/* Arithmetic for all slopes, and again for all shapes: a large model gets fewer rows and draws. */
+static const double BUDGET = 2e10;
+
+typedef struct {
+    const bnn_input *input;
+    bnn_interval strength;           /* in the response's units */
+    bnn_interval slopes[BNN_COLORS]; /* of each series, averaged over rows; for a number */
+    size_t level_count, levels[MOST_LEVELS];
+    bnn_curves *shape; /* at a number's values or a category's levels; NULL if it is not shown */
+    bool failed;       /* for want of memory */
+} effect;
+
+typedef struct {
+    const bnn_response *response;
+    bnn_posterior draws;
+    size_t slope_rows, shape_rows, shape_count;
+    effect *effects;
+    effect **ranked; /* the strongest first */
+} analysis;
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static size_t affordable(double each, size_t least, size_t most) {
+    return (size_t)fmin(fmax(BUDGET / each, (double)least), (double)most);
+}
+
+/* Writes each draw's mean over the rows, of a series or of its squares. */
+static void average_rows(bnn_surface surface, size_t series, bool squared, double *means) {
+    for (size_t d = 0; d < surface.draws; d++) means[d] = 0;
+    for (size_t r = 0; r < surface.rows; r++) {
+        const double *draws = bnn_surface_draws(surface, series, r);
+        for (size_t d = 0; d < surface.draws; d++) {
+            means[d] += (squared ? draws[d] * draws[d] : draws[d]) / (double)surface.rows;
+        }
+    }
+}
+
+/* The response, averaged over the rows with the input set to each value in turn. The surface's
+ * "rows" are those values. */
+static bnn_surface partial_dependence(const analysis *work, const bnn_input *input,
+                                      const double *values, size_t count, bnn_pool *pool) {
+    const bnn_response *response = work->response;
+    bnn_surface means = {NULL, count, bnn_posterior_size(&work->draws)};
+    means.values = bnn_pool_doubles(pool, response->series_count * count * means.draws);
+    bnn_table table = {0};
+    pool->failed |= !bnn_study_copy_rows(response->study, work->shape_rows, &table);
+    for (size_t i = 0; i < count && !pool->failed; i++) {
+        for (size_t r = 0; r < table.rows; r++) table.cells[input->column][r] = values[i];
+        bnn_pool scratch = {0};
+        bnn_surface all = bnn_response_values(response, &work->draws, &table, &scratch);
+        for (size_t s = 0; s < response->series_count && all.values; s++) {
+            average_rows(all, s, false, bnn_surface_draws(means, s, i));
+        }
+        pool->failed |= scratch.failed;
+        bnn_pool_free(&scratch);
+    }
+    bnn_table_free(&table);
+    return means;
+}
+
+/* A number's strength is its root mean square slope times its sd, which for a straight line is the
+ * sd that it gives the response. */
+static void measure_number(const analysis *work, effect *own, bnn_pool *pool) {
+    const bnn_response *response = work->response;
+    bnn_table table = {0};
+    pool->failed |= !bnn_study_copy_rows(response->study, work->slope_rows, &table);
+    if (pool->failed) return;
+    bnn_surface slopes = bnn_response_slopes(response, &work->draws, &table, own->input, pool);
+    bnn_table_free(&table);
+    if (!slopes.values) return;
+    double means[MOST_DRAWS], strengths[MOST_DRAWS] = {0};
+    for (size_t s = 0; s < response->series_count; s++) {
+        average_rows(slopes, s, false, means);
+        own->slopes[s] = bnn_describe_draws(means, slopes.draws);
+        average_rows(slopes, s, true, means);
+        for (size_t d = 0; d < slopes.draws; d++) strengths[d] += means[d];
+    }
+    for (size_t d = 0; d < slopes.draws; d++) {
+        strengths[d] = own->input->sd * sqrt(strengths[d] / (double)response->series_count);
+    }
+    own->strength = bnn_describe_draws(strengths, slopes.draws);
+}
+
+static size_t list_values(const effect *own, double *values) {
+    if (!own->input->is_category) return bnn_input_grid(own->input, SHAPE_POINTS, values);
+    for (size_t k = 0; k < own->level_count; k++) values[k] = (double)own->levels[k];
+    return own->level_count;
+}
+
+/* A category's strength is the sd of the response over its levels, weighted by their rows. */
+static void measure_category(const analysis *work, effect *own, bnn_pool *pool) {
+    const bnn_table *table = &work->response->study->fit->table;
+    double values[SHAPE_POINTS] = {0}, weights[MOST_LEVELS] = {0}, total = 0, strengths[MOST_DRAWS];
+    size_t count = list_values(own, values), series = work->response->series_count;
+    bnn_surface means = partial_dependence(work, own->input, values, count, pool);
+    if (pool->failed) return;
+    for (size_t k = 0; k < count; k++) {
+        const double *cells = table->cells[own->input->column];
+        for (size_t r = 0; r < table->rows; r++) weights[k] += cells[r] == values[k];
+        total += weights[k];
+    }
+    for (size_t d = 0; d < means.draws; d++) {
+        double squares = 0;
+        for (size_t s = 0; s < series; s++) {
+            double centre = 0;
+            for (size_t k = 0; k < count; k++) {
+                centre += weights[k] / total * bnn_surface_draws(means, s, k)[d];
+            }
+            for (size_t k = 0; k < count; k++) {
+                squares += weights[k] / total * pow(bnn_surface_draws(means, s, k)[d] - centre, 2);
+            }
+        }
+        strengths[d] = sqrt(squares / (double)series);
+    }
+    own->strength = bnn_describe_draws(strengths, means.draws);
+}
+
+static void measure_input(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const analysis *work = context;
+    effect *own = &work->effects[index];
+    bnn_pool pool = {0};
+    if (own->input->is_category) {
+        measure_category(work, own, &pool);
+    } else {
+        measure_number(work, own, &pool);
+    }
+    own->failed |= pool.failed;
+    bnn_pool_free(&pool);
+}
+
+static void trace_shape(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const analysis *work = context;
+    effect *own = work->ranked[index];
+    bnn_curves *shape = own->shape;
+    bnn_pool pool = {0};
+    shape->count = list_values(own, shape->x);
+    bnn_surface means = partial_dependence(work, own->input, shape->x, shape->count, &pool);
+    for (size_t s = 0; s < work->response->series_count && !pool.failed; s++) {
+        for (size_t i = 0; i < shape->count; i++) {
+            bnn_curves_set(shape, s, i,
+                           bnn_describe_draws(bnn_surface_draws(means, s, i), means.draws));
+        }
+    }
+    own->failed |= pool.failed;
+    bnn_pool_free(&pool);
+}
+
+static void plan(analysis *work, bnn_pool *pool) {
+    const bnn_study *study = work->response->study;
+    size_t inputs = study->input_count, rows = study->rows.rows;
+    work->shape_count = smaller(inputs, MOST_SHAPES);
+    double slope_cost = study->model->cost_per_row * (double)inputs;
+    double shape_cost = study->model->cost_per_row * (double)(work->shape_count * SHAPE_POINTS);
+    size_t draws = affordable(fmax(slope_cost, shape_cost) * LEAST_ROWS, LEAST_DRAWS, MOST_DRAWS);
+    work->draws = bnn_study_thin(study, pool, draws);
+    double kept = (double)bnn_posterior_size(&work->draws);
+    work->slope_rows = smaller(rows, affordable(slope_cost * kept, LEAST_ROWS, MOST_SLOPE_ROWS));
+    work->shape_rows = smaller(rows, affordable(shape_cost * kept, LEAST_ROWS, MOST_SHAPE_ROWS));
+    work->effects = bnn_pool_alloc(pool, inputs, sizeof *work->effects);
+    work->ranked = bnn_pool_alloc(pool, inputs, sizeof *work->ranked);
+    size_t levels = work->response->series_count > 1 ? MOST_CLASS_LEVELS : MOST_LEVELS;
+    for (size_t i = 0; i < inputs && !pool->failed; i++) {
+        effect *own = &work->effects[i];
+        own->input = &study->inputs[i];
+        if (!own->input->is_category) continue;
+        own->level_count = bnn_study_common_levels(study, own->input->column, levels, own->levels);
+    }
+}
+
+static bool analyse(analysis *work, bnn_pool *pool) {
+    const bnn_study *study = work->response->study;
+    size_t inputs = study->input_count;
+    double *weaknesses = bnn_pool_doubles(pool, inputs);
+    bnn_ranked *sorted = bnn_pool_alloc(pool, 2 * inputs, sizeof *sorted);
+    plan(work, pool);
+    bnn_curves *shapes = bnn_pool_alloc(pool, work->shape_count, sizeof *shapes);
+    if (pool->failed) return false;
+    bnn_parallel_for(inputs, study->threads, measure_input, work);
+    for (size_t i = 0; i < inputs; i++) weaknesses[i] = fmin(-work->effects[i].strength.mean, 1);
+    bnn_sort(weaknesses, inputs, sorted, sorted + inputs);
+    for (size_t i = 0; i < inputs; i++) {
+        work->ranked[i] = &work->effects[sorted[i].index];
+        if (i < work->shape_count) work->ranked[i]->shape = &shapes[i];
+    }
+    bnn_parallel_for(work->shape_count, study->threads, trace_shape, work);
+    for (size_t i = 0; i < inputs; i++) pool->failed |= work->effects[i].failed;
+    return !pool->failed;
+}
+
+static void plot_strengths(const analysis *work) {
+    const bnn_study *study = work->response->study;
+    bnn_page *page = study->page;
+    bnn_interval_row rows[MOST_LISTED];
+    size_t count = smaller(study->input_count, MOST_LISTED);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] =
+            bnn_interval_row_of(page, work->ranked[i]->input->name, work->ranked[i]->strength);
+    }
+    bnn_figure_begin(page, "", "Strength");
+    bnn_plot_intervals(page, bnn_page_format(page, "typical change in %s", work->response->title),
+                       true, rows, count);
+    bnn_figure_end(page, "How far the prediction moves, up or down, when the input moves by one "
+                         "standard deviation or changes its level. Doubt about an input that does "
+                         "nothing also gives it some strength.");
+}
+
+/* The bars are per sd, so that inputs compare; the figures are per unit, so that they can be used.
+ */
+static void plot_slopes(const analysis *work, size_t series) {
+    const bnn_study *study = work->response->study;
+    bnn_page *page = study->page;
+    bnn_interval_row rows[MOST_LISTED];
+    size_t count = 0, most = work->response->series_count > 1 ? MOST_LISTED / 2 : MOST_LISTED;
+    for (size_t i = 0; i < study->input_count && count < most; i++) {
+        const effect *own = work->ranked[i];
+        if (own->input->is_category) continue;
+        bnn_interval_row *row = &rows[count++];
+        *row = bnn_interval_row_of(page, own->input->name, own->slopes[series]);
+        row->value *= own->input->sd;
+        row->lower *= own->input->sd;
+        row->upper *= own->input->sd;
+        row->color = series;
+    }
+    if (count == 0) return;
+    const char *label = bnn_response_label(work->response, series);
+    const char *title =
+        label ? bnn_page_format(page, "probability of %s", label) : work->response->title;
+    bnn_figure_begin(page, "",
+                     label ? bnn_page_format(page, "Average slope: %s", label) : "Average slope");
+    bnn_plot_intervals(page, bnn_page_format(page, "change in %s, per standard deviation", title),
+                       true, rows, count);
+    bnn_figure_end(page,
+                   series > 0
+                       ? NULL
+                       : "The dots are per standard deviation of the input, so that they compare. "
+                         "The figures beside them are per unit of the input. A rise and a fall "
+                         "cancel here.");
+}
+
+static void plot_levels(const bnn_response *response, const effect *own) {
+    const bnn_study *study = response->study;
+    bnn_page *page = study->page;
+    const bnn_curves *shape = own->shape;
+    bnn_interval_row rows[MOST_CLASS_LEVELS * BNN_COLORS + MOST_LEVELS];
+    size_t count = 0, column = own->input->column;
+    for (size_t k = 0; k < own->level_count; k++) {
+        for (size_t s = 0; s < response->series_count; s++) {
+            const char *label = bnn_study_level_name(study, column, own->levels[k]);
+            const char *series = bnn_response_label(response, s);
+            bnn_interval interval = {shape->mean[s][k], NAN, shape->lower[s][k],
+                                     shape->upper[s][k]};
+            if (series) label = bnn_page_format(page, "%s: %s", label, series);
+            rows[count] = bnn_interval_row_of(page, label, interval);
+            rows[count].detail = "";
+            rows[count++].color = s;
+        }
+    }
+    size_t all = study->model->columns[column].level_count;
+    bnn_figure_begin(page, "", own->input->name);
+    bnn_plot_intervals(page, response->title, false, rows, count);
+    bnn_figure_end(
+        page, all > own->level_count
+                  ? bnn_page_format(page, "The %zu commonest of %zu levels.", own->level_count, all)
+                  : NULL);
+}
+
+static void plot_shapes(const analysis *work) {
+    const bnn_response *response = work->response;
+    const bnn_study *study = response->study;
+    bnn_axis shared = {.title = response->title};
+    for (size_t i = 0; i < work->shape_count; i++) {
+        bnn_curves_cover(work->ranked[i]->shape, response, &shared);
+    }
+    bnn_page_element(study->page, "p class=note",
+                     "Below, each input is set to one value after another in %s, and their "
+                     "predictions are averaged. Strokes along an axis show where the data lie.",
+                     bnn_page_count(study->page, work->shape_rows, "training row"));
+    bnn_page_markup(study->page, "<div class=cards>");
+    for (size_t i = 0; i < work->shape_count; i++) {
+        const effect *own = work->ranked[i];
+        if (own->input->is_category) {
+            plot_levels(response, own);
+            continue;
+        }
+        bnn_plot plot = {.page = study->page,
+                         .x = {.title = own->input->name, .whole = own->input->whole},
+                         .y = shared};
+        bnn_axis_cover_all(&plot.x, own->shape->x, own->shape->count);
+        bnn_plot_begin(&plot, "short", own->input->name);
+        bnn_curves_draw(own->shape, response, &plot);
+        bnn_plot_rug(&plot, (bnn_pen){BNN_MARK_TRACE, BNN_INK, NULL},
+                     study->rows.cells[own->input->column], smaller(study->rows.rows, RUG_ROWS));
+        bnn_plot_end(&plot, NULL);
+    }
+    bnn_page_markup(study->page, "</div>\n");
+}
+
+static void write_effects(const analysis *work) {
+    const bnn_study *study = work->response->study;
+    bnn_page *page = study->page;
+    bnn_page_element(page, "h2", "What moves %s", work->response->name);
+    bnn_page_element(
+        page, "p class=note",
+        "One input changes while the others are held, so this describes the fit and proves no "
+        "cause. Slopes are averaged over %s.%s%s",
+        bnn_page_count(page, work->slope_rows, "training row"),
+        study->uncertain ? " Bars and bands are 95% intervals." : "",
+        study->input_count > MOST_SHAPES
+            ? bnn_page_format(page, " Only the strongest of the %zu inputs are shown.",
+                              study->input_count)
+            : "");
+    bnn_page_markup(page, "<div class=\"cards broad\">");
+    plot_strengths(work);
+    for (size_t s = 0; s < work->response->series_count; s++) plot_slopes(work, s);
+    bnn_page_markup(page, "</div>\n");
+    plot_shapes(work);
+}
+
+void bnn_report_effects(const bnn_response *response) {
+    bnn_pool pool = {0};
+    analysis work = {.response = response};
+    if (analyse(&work, &pool)) write_effects(&work);
+    response->study->page->pool.failed |= pool.failed;
+    bnn_pool_free(&pool);
+}

@@ -1,0 +1,68 @@
+/* The intervals of the parameters that the summary lists. */
+#include "report/sections.h"
+
+#include <math.h>
+
+enum { MOST_ELEMENTS = 24, MOST_ROWS = 96 };
+static const double POINT_RESOLUTION = 1e-3; /* gives a point estimate five digits */
+
+static bnn_interval_row row_of(bnn_page *page, const bnn_estimate *estimate) {
+    bnn_interval interval = {estimate->mean, estimate->sd, estimate->lower, estimate->upper};
+    bnn_interval_row row = bnn_interval_row_of(page, bnn_page_name(page, estimate->name), interval);
+    if (isnan(estimate->sd)) {
+        row.figure = bnn_page_number(page, estimate->mean, POINT_RESOLUTION * fabs(estimate->mean));
+    }
+    if (estimate->mixing.rhat > BNN_RHAT_LIMIT) {
+        row.color = BNN_RED;
+        row.detail = bnn_page_format(page, "%s R-hat %.2f", row.detail, estimate->mixing.rhat);
+    }
+    return row;
+}
+
+static bool any_standardized(const bnn_model *model) {
+    for (size_t f = 0; f < model->feature_count; f++) {
+        if (model->slots[f].standardized) return true;
+    }
+    return false;
+}
+
+static void explain(const bnn_study *study, const bnn_summary *summary, size_t shown,
+                    bool unmixed) {
+    bnn_page *page = study->page;
+    size_t left_out = summary->estimate_count - shown + summary->hidden_count;
+    bnn_figure_end(
+        page,
+        bnn_page_format(
+            page, "%s%s%s%s",
+            study->uncertain ? "Means and 95% intervals, each parameter on an axis of its own."
+                             : "Estimates, each parameter on an axis of its own.",
+            any_standardized(study->model)
+                ? " They are on the model's scale, where standardised columns have an sd of 1."
+                : "",
+            unmixed ? " Where an R-hat is given the chains disagree, so do not interpret it." : "",
+            left_out ? bnn_page_format(page, " Not shown: %s, which summary --all lists.",
+                                       bnn_page_count(page, left_out, "further value"))
+                     : ""));
+}
+
+void bnn_report_parameters(const bnn_study *study, const bnn_summary *summary) {
+    bnn_page *page = study->page;
+    if (summary->estimate_count == 0) return;
+    bnn_page_element(page, "h2", "Parameters");
+    bnn_figure_begin(page, "parameters", NULL);
+    size_t shown = 0;
+    bool unmixed = false;
+    for (size_t first = 0; first < summary->estimate_count && shown < MOST_ROWS;
+         first += summary->estimates[first].elements) {
+        const bnn_estimate *estimates = &summary->estimates[first];
+        size_t count = estimates->elements < MOST_ELEMENTS ? estimates->elements : MOST_ELEMENTS;
+        bnn_interval_row rows[MOST_ELEMENTS];
+        for (size_t i = 0; i < count; i++) {
+            rows[i] = row_of(page, &estimates[i]);
+            unmixed |= rows[i].color == BNN_RED;
+        }
+        bnn_plot_intervals(page, NULL, true, rows, count);
+        shown += count;
+    }
+    explain(study, summary, shown, unmixed);
+}

@@ -1,0 +1,87 @@
+/* The order of a report's sections. */
+#include "report/report.h"
+
+#include "report/ranking.h"
+#include "report/sections.h"
+
+enum { MOST_OUTPUTS = 6 };
+
+static void report_output(const bnn_study *study, size_t output) {
+    bnn_response response = bnn_response_of(study, output);
+    bool has_curve = study->input_count == 1 && !study->inputs->is_category;
+    if (has_curve) bnn_report_curve(&response);
+    if (response.kind == BNN_RESPONSE_PROBABILITY) {
+        bnn_report_classes(&response);
+    } else {
+        bnn_report_accuracy(&response);
+    }
+    if (!has_curve && study->input_count > 0) bnn_report_effects(&response);
+}
+
+static void report_study(const bnn_study *study, const bnn_summary *summary) {
+    size_t outputs = study->model->output_count;
+    bnn_report_verdict(study, summary);
+    bnn_report_model(study);
+    if (bnn_posterior_size(&study->fit->posterior) == 0) return;
+    for (size_t o = 0; o < outputs && o < MOST_OUTPUTS; o++) report_output(study, o);
+    if (outputs > MOST_OUTPUTS) {
+        bnn_page_element(study->page, "p class=note", "Only the first %d of %zu outputs are shown.",
+                         MOST_OUTPUTS, outputs);
+    }
+    bnn_report_parameters(study, summary);
+    bnn_report_traces(study, summary);
+}
+
+static const char *title_of(const bnn_study *study) {
+    bnn_page *page = study->page;
+    const bnn_model *model = study->model;
+    const char *outputs = model->output_count == 1
+                              ? bnn_study_column_name(study, (size_t)model->outputs->column)
+                              : bnn_page_count(page, model->output_count, "output");
+    if (study->input_count == 0) return bnn_page_format(page, "A model of %s", outputs);
+    const char *inputs = study->input_count == 1
+                             ? study->inputs->name
+                             : bnn_page_count(page, study->input_count, "input");
+    return bnn_page_format(page, "Predicting %s from %s", outputs, inputs);
+}
+
+static void begin_fit(const bnn_study *study) {
+    bnn_page *page = study->page;
+    const bnn_manifest *manifest = &study->fit->manifest;
+    bnn_page_begin(page, title_of(study),
+                   bnn_page_format(page, "The model %s, fitted to %s",
+                                   bnn_page_name(page, manifest->source.path),
+                                   bnn_page_name(page, manifest->data_path)));
+}
+
+static void begin_sweep(const bnn_study *best, const bnn_sweep *sweep) {
+    bnn_page *page = best->page;
+    bnn_page_begin(page, title_of(best),
+                   bnn_page_format(page, "%s, compared on %s",
+                                   bnn_page_count(page, sweep->ranked_count, "variant"),
+                                   bnn_page_name(page, sweep->data)));
+    bnn_report_ranking(page, sweep);
+    bnn_report_tradeoffs(page, sweep);
+    bnn_page_element(page, "h2 class=part", "The best fit: %s",
+                     bnn_page_name(page, sweep->ranking->variant.label));
+}
+
+bool bnn_write_report(FILE *out, const bnn_sweep *sweep, const bnn_fit *fit,
+                      const bnn_summary *summary, size_t threads, bnn_error *error) {
+    bnn_page page = {.out = out};
+    bnn_study study;
+    bool done = bnn_study_open(&page, fit, threads, &study, error);
+    if (done) {
+        if (sweep) {
+            begin_sweep(&study, sweep);
+        } else {
+            begin_fit(&study);
+        }
+        report_study(&study, summary);
+        bnn_page_end(&page);
+        done = !page.pool.failed || bnn_fail_memory(error);
+    }
+    bnn_study_close(&study);
+    bnn_pool_free(&page.pool);
+    return done;
+}

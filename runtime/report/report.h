@@ -1,0 +1,15 @@
+/* Reports: one HTML page with inline SVG, which needs no network and runs no script. Every list on
+ * it has a limit, so that it stays under 2 MB whatever the model and the data. */
+#ifndef BNN_REPORT_REPORT_H
+#define BNN_REPORT_REPORT_H
+
+#include "stats/summary.h"
+#include "store/fit.h"
+#include "sweep/sweep.h"
+
+/* The report of a fit, which has its model and its training rows. With a sweep, which may be NULL,
+ * the fit is its best one and the ranking comes first. The caller checks the stream for errors. */
+bool bnn_write_report(FILE *out, const bnn_sweep *sweep, const bnn_fit *fit,
+                      const bnn_summary *summary, size_t threads, bnn_error *error);
+
+#endif
