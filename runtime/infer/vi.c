@@ -6,23 +6,28 @@
 #include "infer/climb.h"
 #include "infer/curvature.h"
 #include "infer/elbo.h"
+#include "infer/linalg.h"
 #include "infer/mode.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    MAX_STEPS = 200000,
+    MAX_STEPS = 100000,
     MAX_WINDOWS = 512,  /* they grow geometrically, so any number of steps fits */
     WINDOW_GROWTH = 12, /* a window is at least the steps so far over this */
     CUTS = 3,
-    CHECK_PAIRS = 8,
-    FINAL_PAIRS = 64,
+    FEWEST_PAIRS = 4, /* of draws, in the check after a window */
+    MOST_PAIRS = 32,
+    STEPS_PER_PAIR = 100,
+    FINAL_CHECKS = 4,          /* the bound that is reported has this many times the draws */
+    PASSES = 2 * FEWEST_PAIRS, /* over the minibatches, in a window */
     BATCH_ROWS = 1024,
     MIN_BATCHES = 4,
     MAX_FAILURES = 50 /* steps in a row that are not finite */
 };
 static const double MOMENTUM_DECAY = 0.9, SQUARES_DECAY = 0.99, TINY = 1e-8; /* Adam's */
+static const double LEAST_STRIDE = 0.03; /* of a mean, however small its sd */
 static const double CUT = 1.0 / 3;
 static const double FORCED_CUTS[CUTS] = {0.6, 0.75, 0.9}; /* shares of the steps or of the time */
 static const double MAX_RATIO = 10; /* of a gradient to its recent size: outliers are clipped */
@@ -32,10 +37,10 @@ static const double RETREAT = 0.1;  /* of the raw scales, after a draw that is n
 typedef struct {
     double rate, first_sd;
     long window;
-    double tolerance; /* a rise of the bound over a window, in nats, that counts as none */
-    int patience;     /* such windows before a cut */
+    double tolerance; /* a rise of the bound in that many steps, in nats, that counts as none */
+    int patience;     /* such windows before the first cut; the later ones need half as many */
 } recipe;
-static const recipe FORMULA = {0.1, 1, 500, 0.02, 1}, NETWORK = {0.02, 0.01, 200, 0.3, 2};
+static const recipe FORMULA = {0.1, 1, 500, 0.02, 1}, NETWORK = {0.15, 0.01, 200, 0.6, 5};
 
 typedef struct {
     bnn_search *search;
@@ -64,6 +69,7 @@ static bool refuse_draws(trainer *t, bnn_error *error) {
                     cause.message);
 }
 
+/* Uses up the gradient. */
 static void adam_step(trainer *t) {
     double rate = t->recipe.rate * pow(CUT, t->cuts), old_weight = t->squares_weight;
     t->momentum_weight += (1 - MOMENTUM_DECAY) * (1 - t->momentum_weight);
@@ -77,8 +83,14 @@ static void adam_step(trainer *t) {
         slope = slope < -limit ? -limit : slope;
         t->momentum[i] += (1 - MOMENTUM_DECAY) * (slope - t->momentum[i]);
         t->squares[i] += (1 - SQUARES_DECAY) * (slope * slope - t->squares[i]);
-        t->parameters[i] += rate * t->momentum[i] / (sqrt(t->squares[i]) + TINY);
+        t->gradient[i] = rate * t->momentum[i] / (sqrt(t->squares[i]) + TINY);
     }
+    /* A mean steps in units of its own sd. No one rate suits both the weights that the data pin
+     * down and those that they leave alone. */
+    for (size_t i = 0; i < t->elbo.size; i++) {
+        t->gradient[i] *= t->elbo.sd[i] / t->elbo.units[i] + LEAST_STRIDE;
+    }
+    bnn_add_scaled(t->count, 1, t->gradient, t->parameters);
 }
 
 /* The rows are shuffled, so runs of tiles make minibatches. Every pass counts each row once. */
@@ -121,11 +133,11 @@ static double share_used(const trainer *t) {
     return fmax(share, (bnn_seconds() - t->started) / (monitor->deadline - t->started));
 }
 
-/* With minibatches a window is whole passes, and enough of them to dwarf the check after it. */
+/* With minibatches a window is whole passes, and takes longer than the check after it. */
 static long window_length(const trainer *t) {
     long length = t->recipe.window, batches = (long)t->batches;
     if (length < t->step / WINDOW_GROWTH) length = t->step / WINDOW_GROWTH;
-    if (batches > 1 && length < CHECK_PAIRS * batches) length = CHECK_PAIRS * batches;
+    if (batches > 1 && length < PASSES * batches) length = PASSES * batches;
     length = (length + batches - 1) / batches * batches;
     long most = t->max_steps / WINDOW_GROWTH + 1, left = t->max_steps - t->step;
     if (length > most) length = most;
@@ -148,9 +160,12 @@ static bool run_window(trainer *t, bnn_error *error) {
 
 /* Whether the bound has stopped rising at the smallest learning rate. */
 static bool has_settled(trainer *t, double bound) {
-    t->flat_windows = bound > t->best + t->recipe.tolerance ? 0 : t->flat_windows + 1;
+    /* A network's bound creeps up for ever, so longer windows must show more. */
+    double windows = fmax(1, (double)t->step / WINDOW_GROWTH / (double)t->recipe.window);
+    t->flat_windows = bound > t->best + t->recipe.tolerance * windows ? 0 : t->flat_windows + 1;
     if (t->flat_windows == 0) t->best = bound;
-    if (t->flat_windows < t->recipe.patience) return false;
+    int patience = t->cuts == 0 ? t->recipe.patience : t->recipe.patience / 2;
+    if (t->flat_windows == 0 || t->flat_windows < patience) return false;
     if (t->cuts == 0) t->levelled = true;
     if (t->cuts == CUTS) return true;
     t->cuts++;
@@ -158,12 +173,18 @@ static bool has_settled(trainer *t, double bound) {
     return false;
 }
 
+static int check_pairs(const trainer *t) {
+    long pairs = t->batches > 1 ? 0 : t->max_steps / STEPS_PER_PAIR;
+    return pairs < FEWEST_PAIRS ? FEWEST_PAIRS : pairs > MOST_PAIRS ? MOST_PAIRS : (int)pairs;
+}
+
 static bool train(trainer *t, bnn_variational *fit, bnn_error *error) {
     bool fixed_length = t->search->settings->iterations != BNN_UNSET, settled = false;
     bool expired = false;
+    int pairs = check_pairs(t);
     while (t->step < t->max_steps && !expired && (fixed_length || !settled)) {
         if (!run_window(t, error)) return false;
-        double bound = estimate_bound(t, 0, CHECK_PAIRS);
+        double bound = estimate_bound(t, 0, pairs);
         if (isfinite(bound) && fit->trace_count < MAX_WINDOWS) {
             fit->trace[fit->trace_count++] = (bnn_elbo_point){t->step, bound};
         }
@@ -171,7 +192,7 @@ static bool train(trainer *t, bnn_variational *fit, bnn_error *error) {
         expired = bnn_monitor_expired(t->search->monitor);
     }
     bnn_stop cut_short = expired ? BNN_STOP_TIME : BNN_STOP_ITERATIONS;
-    int pairs = t->batches > 1 || expired ? CHECK_PAIRS : FINAL_PAIRS;
+    pairs = expired ? FEWEST_PAIRS : FINAL_CHECKS * pairs;
     fit->ascent = (bnn_ascent){.stop = settled && t->levelled ? BNN_STOP_CONVERGED : cut_short,
                                .iterations = t->step,
                                .value = estimate_bound(t, 1, pairs)};
