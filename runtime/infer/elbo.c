@@ -55,28 +55,23 @@ static double density_on_side(bnn_elbo *elbo, double sign, double *gradient) {
     return bnn_all_finite(elbo->size, gradient) ? value : NAN;
 }
 
-/* Over the pair, a normal log prior averages to its expectation, but for a term in noise^2 - 1.
- * Taking that term out gives the closed form. */
-static double closed_form_terms(const bnn_elbo *elbo) {
-    double sum = 0;
-    for (size_t i = 0; i < elbo->size; i++) {
-        double sd = elbo->sd[i], excess = elbo->noise[i] * elbo->noise[i] - 1;
-        sum += elbo->prior_precision[i] * sd * sd * excess / 2 + log(sd);
-    }
-    return sum + (double)elbo->size * (1 + log(2 * M_PI)) / 2;
-}
-
 static double mean_over_pair(bnn_elbo *elbo, bnn_random *random) {
     bnn_random_normals(random, elbo->noise, elbo->size);
     double first = density_on_side(elbo, 1, elbo->above);
     return isfinite(first) ? (first + density_on_side(elbo, -1, elbo->below)) / 2 : first;
 }
 
+/* The log ratio of the two densities has less noise, the better the approximation is. */
 double bnn_elbo_sample(bnn_elbo *elbo, bnn_random *random) {
-    double density = mean_over_pair(elbo, random);
-    return density + closed_form_terms(elbo);
+    double sum = mean_over_pair(elbo, random) + (double)elbo->size * log(2 * M_PI) / 2;
+    for (size_t i = 0; i < elbo->size; i++) {
+        sum += log(elbo->sd[i]) + elbo->noise[i] * elbo->noise[i] / 2;
+    }
+    return sum;
 }
 
+/* Over the pair, a normal log prior averages to its expectation, but for a term in noise^2 - 1.
+ * Taking that term out gives the gradient of the closed form. */
 bool bnn_elbo_sample_gradient(bnn_elbo *elbo, bnn_random *random, double *gradient) {
     size_t n = elbo->size;
     if (!isfinite(mean_over_pair(elbo, random))) return false;

@@ -15,7 +15,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_ROUNDS = 100, ROUND_ITERATIONS = 300, HYPER_ITERATIONS = 50, PROBES = 16 };
+enum {
+    MAX_ROUNDS = 100,
+    RAMP_ROUNDS = 30,
+    RAMP_ITERATIONS = 10,
+    HYPER_ITERATIONS = 50,
+    PROBES = 16
+};
 static const double STEP = 1e-3;    /* of the differences in a hyperparameter's position */
 static const double MAX_CHANGE = 1; /* of such a position in one round */
 static const double NETWORK_GAIN = 0.05, FORMULA_GAIN = 1e-6; /* of a round that ends the search */
@@ -126,7 +132,8 @@ static bool run_rounds(rounds *r, bnn_ascent *ascent, bnn_error *error) {
         double gain = 0;
         if (!update_hyperparameters(r, &gain, error)) return false;
         bnn_effort effort = bnn_full_effort(search);
-        effort.iterations = ROUND_ITERATIONS;
+        /* In the first rounds the scales are far off, and a close fit would only overfit. */
+        effort.iterations = (round < RAMP_ROUNDS ? round + 1L : RAMP_ROUNDS) * RAMP_ITERATIONS;
         if (allowed != BNN_UNSET && allowed - iterations < effort.iterations) {
             effort.iterations = allowed - iterations;
         }

@@ -20,7 +20,7 @@ enum {
     FEWEST_PAIRS = 4, /* of draws, in the check after a window */
     MOST_PAIRS = 32,
     STEPS_PER_PAIR = 100,
-    FINAL_CHECKS = 4,          /* the bound that is reported has this many times the draws */
+    FINAL_PAIRS = 64,
     PASSES = 2 * FEWEST_PAIRS, /* over the minibatches, in a window */
     BATCH_ROWS = 1024,
     MIN_BATCHES = 4,
@@ -192,7 +192,7 @@ static bool train(trainer *t, bnn_variational *fit, bnn_error *error) {
         expired = bnn_monitor_expired(t->search->monitor);
     }
     bnn_stop cut_short = expired ? BNN_STOP_TIME : BNN_STOP_ITERATIONS;
-    pairs = expired ? FEWEST_PAIRS : FINAL_CHECKS * pairs;
+    pairs = expired ? FEWEST_PAIRS : FINAL_PAIRS;
     fit->ascent = (bnn_ascent){.stop = settled && t->levelled ? BNN_STOP_CONVERGED : cut_short,
                                .iterations = t->step,
                                .value = estimate_bound(t, 1, pairs)};
