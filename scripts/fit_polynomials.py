@@ -3,12 +3,13 @@
 
 usage: fit_polynomials.py double|single
 
-Each table interpolates its function at Chebyshev nodes, which is within a bit or two of the best
+Each polynomial interpolates its function at Chebyshev nodes, which is within a bit or two of the best
 approximation. Coefficients run from the highest power down.
 """
 
 import sys
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import mpmath as mp
@@ -39,18 +40,26 @@ POLYNOMIALS: dict[str, tuple[Callable[[Real], Real], list[Real], int, int]] = {
 }
 
 
-def tanh_rational(degree: int) -> tuple[list[Real], list[Real]]:
-    """tanh(u) = u P(z) / Q(z) with z = u^2, Q monic and P(0) = Q(0). Q's leading 1 is left out."""
-    count = 2 * degree
-    rows, right = [], []
-    for k in range(count):
-        z = HALF_LN2**2 / 8 * (1 + mp.cos(mp.pi * (k + 0.5) / count))
-        ratio = mp.tanh(mp.sqrt(z)) / mp.sqrt(z)
-        powers = [z**n for n in range(degree, 0, -1)]
-        rows.append(powers + [-ratio * p for p in powers[1:]] + [1 - ratio])
-        right.append(ratio * powers[0])
-    solved = list(mp.lu_solve(mp.matrix(rows), mp.matrix(right)))
-    return solved[:degree] + solved[-1:], solved[degree:]
+def tanh_rational(degree: int, reach: Real) -> tuple[list[Real], list[Real]]:
+    """tanh(u) = u P(z) / Q(z) with z = u^2, Q monic and P(0) = Q(0). Q's leading 1 is left out.
+
+    It interpolates at nodes that are moved until the errors between them are equal.
+    """
+    gaps = [mp.mpf(1)] * (2 * degree + 1)
+    for _ in range(300):
+        ends = [reach * sum(gaps[:k]) / sum(gaps) for k in range(len(gaps) + 1)]
+        rows, right = [], []
+        for u in ends[1:-1]:
+            ratio, powers = mp.tanh(u) / u, [u ** (2 * n) for n in range(degree, 0, -1)]
+            rows.append(powers + [-ratio * p for p in powers[1:]] + [1 - ratio])
+            right.append(ratio * powers[0])
+        solved = list(mp.lu_solve(mp.matrix(rows), mp.matrix(right)))
+        odd, even = solved[:degree] + solved[-1:], solved[degree:]
+        peaks = [(a + b) / 2 for a, b in pairwise(ends[:-1])] + [reach]
+        for k, u in enumerate(peaks):
+            fitted = u * mp.polyval(odd, u * u) / mp.polyval([1, *even], u * u)
+            gaps[k] *= abs(fitted / mp.tanh(u) - 1) ** -0.03
+    return odd, even
 
 
 def main(single: bool) -> None:
@@ -58,7 +67,9 @@ def main(single: bool) -> None:
         name: mp.chebyfit(function, interval, terms[single])
         for name, (function, interval, *terms) in POLYNOMIALS.items()
     }
-    tables["tanh_odd"], tables["tanh_even"] = tanh_rational(1 if single else 2)
+    tables["tanh_odd"], tables["tanh_even"] = (
+        tanh_rational(4, 8) if single else tanh_rational(2, HALF_LN2 / 2)
+    )
     for name, table in tables.items():
         numbers = (f"{float(c):#.9g}F" if single else repr(float(c)) for c in table)
         print(f"static const bnn_real bnn_{name}_terms[] = {{{', '.join(numbers)}}};")

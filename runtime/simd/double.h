@@ -11,7 +11,8 @@ typedef unsigned long long bnn_word;
 #define BNN_SMALLEST_NORMAL 0x1p-1022
 #define BNN_EXP_LOWEST (-746) /* exp is 0 below this */
 #define BNN_EXP_HIGHEST 710   /* and infinite above this */
-#define BNN_TANH_FLAT 20      /* tanh rounds to 1 from here on */
+#define BNN_TANH_FLAT 20      /* from here on, tanh is 1 to within its error */
+#define BNN_TANH_REDUCES 1    /* one rational function cannot cover all of that range */
 #define BNN_SIN_REDUCIBLE 1e6 /* up to here, multiples of bnn_pi_parts are exact */
 
 /* Each sums to its constant. All parts but the last are short, so that their multiples are exact.
@@ -56,8 +57,8 @@ static const bnn_real bnn_erfcx_terms[] = {
     -0.0012124166273809992,  -0.026827234624041664,   0.11952776128729657,
     -0.3104672619005836,     0.5902283571041017,      -0.8833944531698834,
     1.0740069070883398};
-static const bnn_real bnn_tanh_odd_terms[] = {0.06664236408608054, 7.0010943777261545,
-                                              63.01532205172995};
-static const bnn_real bnn_tanh_even_terms[] = {28.006201728302766, 63.01532205172995};
+static const bnn_real bnn_tanh_odd_terms[] = {0.06663699166332401, 7.00133662999796,
+                                              63.01871408021872};
+static const bnn_real bnn_tanh_even_terms[] = {28.007574656737155, 63.01871408021872};
 
 #endif

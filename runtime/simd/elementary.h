@@ -53,7 +53,7 @@ BNN_INLINE bnn_vec bnn_vexp(bnn_vec x) {
 }
 
 BNN_INLINE bnn_vec bnn_vexpm1(bnn_vec x) {
-    bnn_vec k, p = bnn_exp_parts(x, -2 * BNN_TANH_FLAT, &k);
+    bnn_vec k, p = bnn_exp_parts(x, -BNN_MANTISSA_BITS, &k);
     bnn_vec half_scale = bnn_two_to(k - 1);
     return 2 * (half_scale * p + (half_scale - bnn_splat(0.5)));
 }
@@ -87,9 +87,20 @@ BNN_INLINE bnn_vec bnn_vlog1p(bnn_vec x) {
 
 enum { BNN_TANH_BATCH = 4 };
 
-/* With |x| = k ln2 / 2 + u and tanh(u) = odd / even, the addition formula needs one division.
- * Its steps form one long chain, so several vectors go through them side by side. */
-BNN_INLINE void bnn_tanh_batch(bnn_vec *out, const bnn_vec *x, size_t count) {
+/* Near 0, tanh(u) = odd / even. */
+BNN_INLINE void bnn_tanh_parts(bnn_vec u, bnn_vec *odd, bnn_vec *even) {
+    bnn_vec z = u * u;
+    *odd = u * bnn_polynomial(z, BNN_TERMS(bnn_tanh_odd_terms));
+    *even = z + bnn_tanh_even_terms[0];
+    BNN_UNROLL
+    for (size_t k = 1; k < sizeof bnn_tanh_even_terms / sizeof(bnn_real); k++) {
+        *even = *even * z + bnn_tanh_even_terms[k];
+    }
+}
+
+/* With |x| = k ln2 / 2 + u, the addition formula still needs only one division. Its steps form one
+ * long chain, so several vectors go through them side by side. */
+BNN_INLINE void bnn_tanh_reduced(bnn_vec *out, const bnn_vec *x, size_t count) {
     const bnn_vec rounder = bnn_splat(BNN_ROUNDER + BNN_EXPONENT_BIAS - 1);
     bnn_vec u[BNN_TANH_BATCH], rounded[BNN_TANH_BATCH], odd[BNN_TANH_BATCH], even[BNN_TANH_BATCH];
     BNN_UNROLL
@@ -99,15 +110,7 @@ BNN_INLINE void bnn_tanh_batch(bnn_vec *out, const bnn_vec *x, size_t count) {
     BNN_UNROLL
     for (size_t i = 0; i < count; i++) u[i] -= (rounded[i] - rounder) * bnn_splat(BNN_LN2 / 2);
     BNN_UNROLL
-    for (size_t i = 0; i < count; i++) {
-        bnn_vec z = u[i] * u[i];
-        odd[i] = u[i] * bnn_polynomial(z, BNN_TERMS(bnn_tanh_odd_terms));
-        even[i] = z + bnn_tanh_even_terms[0];
-        BNN_UNROLL
-        for (size_t k = 1; k < sizeof bnn_tanh_even_terms / sizeof(bnn_real); k++) {
-            even[i] = even[i] * z + bnn_tanh_even_terms[k];
-        }
-    }
+    for (size_t i = 0; i < count; i++) bnn_tanh_parts(u[i], &odd[i], &even[i]);
     BNN_UNROLL
     for (size_t i = 0; i < count; i++) {
         /* (2^k - 1) / 2 */
@@ -115,6 +118,20 @@ BNN_INLINE void bnn_tanh_batch(bnn_vec *out, const bnn_vec *x, size_t count) {
         bnn_vec both = odd[i] + even[i];
         out[i] = bnn_flip((growth * both + odd[i]) / (growth * both + even[i]), x[i]);
     }
+}
+
+BNN_INLINE void bnn_tanh_batch(bnn_vec *out, const bnn_vec *x, size_t count) {
+    if (BNN_TANH_REDUCES) {
+        bnn_tanh_reduced(out, x, count);
+        return;
+    }
+    const bnn_vec flat = bnn_splat(BNN_TANH_FLAT);
+    bnn_vec odd[BNN_TANH_BATCH], even[BNN_TANH_BATCH];
+    BNN_UNROLL
+    for (size_t i = 0; i < count; i++)
+        bnn_tanh_parts(bnn_at_least(bnn_at_most(x[i], flat), -flat), &odd[i], &even[i]);
+    BNN_UNROLL
+    for (size_t i = 0; i < count; i++) out[i] = odd[i] / even[i];
 }
 
 BNN_INLINE bnn_vec bnn_vtanh(bnn_vec x) {

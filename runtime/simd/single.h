@@ -11,7 +11,8 @@ typedef unsigned bnn_word;
 #define BNN_SMALLEST_NORMAL 0x1p-126
 #define BNN_EXP_LOWEST (-104)
 #define BNN_EXP_HIGHEST 89
-#define BNN_TANH_FLAT 10
+#define BNN_TANH_FLAT 8
+#define BNN_TANH_REDUCES 0
 #define BNN_SIN_REDUCIBLE 4000
 
 static const bnn_real bnn_ln2_parts[] = {0.693145752F, 1.42860682e-06F};
@@ -32,7 +33,8 @@ static const bnn_real bnn_erfcx_terms[] = {7.04052552e-05F, -0.000210780112F, -0
                                            0.00297303264F,  -0.00122668867F,  -0.0268014665F,
                                            0.119530258F,    -0.310471784F,    0.590228233F,
                                            -0.883394229F,   1.07400691F};
-static const bnn_real bnn_tanh_odd_terms[] = {0.166547391F, 2.50035837F};
-static const bnn_real bnn_tanh_even_terms[] = {2.50035837F};
+static const bnn_real bnn_tanh_odd_terms[] = {0.0178924394F, 25.6650176F, 4181.04297F, 157289.696F,
+                                              1169711.44F};
+static const bnn_real bnn_tanh_even_terms[] = {399.563322F, 30617.4275F, 547193.460F, 1169711.44F};
 
 #endif
