@@ -11,7 +11,7 @@
 typedef struct {
     long fixed_steps; /* or BNN_UNSET */
     long max_steps;
-    bool jitters_step; /* what varies the length when the number of steps is fixed */
+    bool jitters_step; /* unless the user fixes it */
     double turning_time;
     bnn_point end, proposal;
     double *momentum_sum;

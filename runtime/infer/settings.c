@@ -37,8 +37,11 @@ enum {
     DEFAULT_CHAINS = 4,
     DEFAULT_DRAWS = 1000,
     DEFAULT_WARMUP = 500,
-    NUTS_MAX_DEPTH = 10,
-    HMC_MAX_DEPTH = 9,
+    DEFAULT_MAX_DEPTH = 10,
+    /* HMC crosses a network's posterior sooner by a few long trajectories than by many short. */
+    NETWORK_HMC_MAX_DEPTH = 11,
+    NETWORK_HMC_WARMUP = 200,
+    NETWORK_HMC_DRAWS = 250,
     LONG_EXTENSION = 4, /* `auto` may go on to this many times the draws */
     SHORT_EXTENSION = 2,
     DENSE_BY_DEFAULT = 40, /* parameters, in a model without hidden units */
@@ -140,7 +143,12 @@ static bool resolve_hamiltonian(bnn_settings *settings, const bnn_model *model, 
     }
     if (!is_hmc) settings->steps = BNN_UNSET;
     if (settings->target_accept == BNN_UNSET) settings->target_accept = DEFAULT_TARGET_ACCEPT;
-    set_default(&settings->max_depth, is_hmc ? HMC_MAX_DEPTH : NUTS_MAX_DEPTH);
+    if (is_hmc && settings->steps == BNN_UNSET && model->hidden_units > 0) {
+        set_default(&settings->max_depth, NETWORK_HMC_MAX_DEPTH);
+        set_default(&settings->warmup, NETWORK_HMC_WARMUP);
+        set_default(&settings->draws, NETWORK_HMC_DRAWS);
+    }
+    set_default(&settings->max_depth, DEFAULT_MAX_DEPTH);
     set_default(&settings->warmup, DEFAULT_WARMUP);
     return resolve_metric(settings, model, error) && resolve_hyper(settings, model, error);
 }
