@@ -167,7 +167,7 @@ static bool run_task(const void *context, size_t index, size_t threads, job_resu
     bool done = choose_rows(&job, own.fold, error) && drive(&job, &reused, error) &&
                 bnn_fit_open(job.call.host, job.path, &job.fit, &job.call.warnings, error) &&
                 assess_fit(&job, reused, result);
-    result->warnings = job.call.warnings;
+    result->notes = job.call.warnings;
     bnn_fit_close(&job.fit);
     bnn_table_free(&job.fold_training);
     bnn_table_free(&job.fold_held_out);

@@ -108,7 +108,10 @@ static bool inspect(const void *context, size_t index, size_t threads, job_resul
          bnn_dataset_apply(model, &one->file->test, &training.scaling, true, &test, error)) &&
         bnn_settings_resolve(&settings, model, table->rows, NULL, error) &&
         describe(&training, &test, result);
-    if (sound) ((profile *)result->data)->method = settings.method;
+    if (sound) {
+        ((profile *)result->data)->method = settings.method;
+        bnn_dataset_describe(&training, &result->notes);
+    }
     bnn_dataset_free(&training);
     bnn_dataset_free(&test);
     bnn_progress_advance(all->sweep->members.progress, COMPILING_WORK);
@@ -217,6 +220,19 @@ static bool require_outputs_of(bnn_pool *pool, const variant *a, const variant *
     return true;
 }
 
+/* What `*` took and how many rows are censored, as `fit` says it, but once. */
+static void describe_rows(const plan *sweep, const job_result *results, size_t count) {
+    bnn_notes notes = {0};
+    for (size_t i = 0; i < count; i++) {
+        const bnn_notes *own = &results[i].notes;
+        for (size_t k = 0; k < own->count; k++) bnn_note(&notes, "%s", own->items[k]);
+    }
+    for (size_t k = 0; k < notes.count; k++) {
+        bnn_progress_say(sweep->members.progress, "%s", notes.items[k]);
+    }
+    bnn_notes_free(&notes);
+}
+
 bool inspect_variants(plan *sweep, bnn_error *error) {
     bnn_pool *pool = &sweep->call->pool;
     inspection all = {sweep, bnn_pool_alloc(pool, sweep->variant_count, sizeof *all.list)};
@@ -244,5 +260,6 @@ bool inspect_variants(plan *sweep, bnn_error *error) {
             return false;
         }
     }
+    if (sweep->members.leads) describe_rows(sweep, results, round.count);
     return !pool->failed || fail_alone(sweep, error);
 }

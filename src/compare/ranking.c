@@ -127,7 +127,7 @@ static void gather_scores(contest *all, const job_result *parts, size_t count, c
 static bnn_list gather_warnings(const contest *all, const variant *original) {
     const plan *sweep = all->sweep;
     const assessment *whole = original->whole->data;
-    const bnn_notes *own = &original->whole->warnings;
+    const bnn_notes *own = &original->whole->notes;
     bnn_notes warnings = {0};
     for (size_t i = 0; i < own->count; i++) bnn_note(&warnings, "%s", own->items[i]);
     size_t unconverged = 0;

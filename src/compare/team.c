@@ -131,16 +131,16 @@ static void *share_bytes(const cluster *ranks, int owner, bnn_pool *pool, void *
 
 static bool share_result(const cluster *ranks, int owner, job_result *result) {
     bool is_own = ranks->rank == owner;
-    size_t count = result->warnings.count;
+    size_t count = result->notes.count;
     ranks->broadcast(ranks, owner, &result->succeeded, sizeof result->succeeded);
     if (!result->succeeded) ranks->broadcast(ranks, owner, &result->error, sizeof result->error);
     ranks->broadcast(ranks, owner, &count, sizeof count);
     for (size_t i = 0; i < count; i++) {
-        char *warning = is_own ? result->warnings.items[i] : NULL;
-        size_t size = is_own ? strlen(warning) + 1 : 0;
-        warning = share_bytes(ranks, owner, &result->pool, warning, &size);
-        if (!warning) return false;
-        if (!is_own) bnn_note(&result->warnings, "%s", warning);
+        char *note = is_own ? result->notes.items[i] : NULL;
+        size_t size = is_own ? strlen(note) + 1 : 0;
+        note = share_bytes(ranks, owner, &result->pool, note, &size);
+        if (!note) return false;
+        if (!is_own) bnn_note(&result->notes, "%s", note);
     }
     result->data = share_bytes(ranks, owner, &result->pool, result->data, &result->size);
     return result->data != NULL;
@@ -191,6 +191,6 @@ void *job_result_data(job_result *result, size_t size) {
 }
 
 void job_result_free(job_result *result) {
-    bnn_notes_free(&result->warnings);
+    bnn_notes_free(&result->notes);
     bnn_pool_free(&result->pool);
 }

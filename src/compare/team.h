@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     bool succeeded;
     bnn_error error;
-    bnn_notes warnings;
+    bnn_notes notes;
     bnn_pool pool;
     void *data; /* in the pool; it is copied between ranks, so it holds no pointers */
     size_t size;
