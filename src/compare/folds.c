@@ -23,7 +23,7 @@ static void deal_rows(bnn_pool *pool, size_t wanted, bnn_random *random, folds *
     const bnn_ranked *order = lots ? order_of(pool, lots, made->rows) : NULL;
     made->count = smaller(wanted, made->rows);
     for (size_t i = 0; order && i < made->rows; i++) {
-        made->fold_of[order[i].index] = i % made->count + 1;
+        made->fold_of[order[i].index] = i * made->count / made->rows + 1;
     }
 }
 

@@ -35,7 +35,8 @@ static void groups_stay_whole_and_balance(void **state) {
     double keys[] = {0, 1, 0, 2, 0, 4, 0, 1};
     bnn_pool pool = {0};
     folds all = dealt(&pool, BNN_BY_GROUP, keys, BNN_COUNT(keys), 2, 1);
-    for (size_t r = 0; r < BNN_COUNT(keys); r++) assert_int_equal(all.fold_of[r], keys[r] ? 2 : 1);
+    for (size_t r = 0; r < BNN_COUNT(keys); r++)
+        assert_int_equal(all.fold_of[r], keys[r] > 0 ? 2 : 1);
     assert_int_equal(dealt(&pool, BNN_BY_GROUP, keys, BNN_COUNT(keys), 9, 1).count, 4);
     bnn_pool_free(&pool);
 }
