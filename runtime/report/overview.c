@@ -83,7 +83,7 @@ void bnn_report_model(const bnn_study *study) {
         bnn_page_element(page, "p", "Fitted with %s, whatever the text below says.", settings);
     }
     const char *renames = join_pairs(page, read->renames, read->rename_count, " is ");
-    if (*renames) bnn_page_element(page, "p", "In the data, %s.", renames);
+    if (*renames) bnn_page_element(page, "p", "Among the data's columns, %s.", renames);
     bnn_page_markup(page, "<pre>");
     bnn_page_text(page, source->text, BNN_LONGEST_LISTING);
     bnn_page_markup(page, "</pre>\n");

@@ -49,7 +49,7 @@ static void chart_ranking(bnn_page *page, const bnn_sweep *sweep) {
             .color = own->converged ? BNN_BLUE : BNN_RED,
             .figure = v == 0 ? "best" : tenths(page, own->diff),
             .detail = bnn_page_format(page, "%s%s%s%s", v ? "± " : "", v ? tenths(page, reach) : "",
-                                      v && v == sweep->simplest ? ", simplest as good" : "",
+                                      v && v == sweep->simplest ? " (simplest)" : "",
                                       own->converged ? "" : " (not converged)"),
         };
     }
@@ -60,13 +60,14 @@ static void chart_ranking(bnn_page *page, const bnn_sweep *sweep) {
                          "each side: one that reaches zero cannot be told from the best.");
 }
 
+/* A phone has no room for columns, so there each cell shows its title. */
 static void write_scores(bnn_page *page, bnn_scores scores, bool is_class) {
     if (is_class) {
-        bnn_page_element(page, "td", "%s", bnn_page_percent(page, scores.accuracy));
+        bnn_page_element(page, "td title=accuracy", "%s", bnn_page_percent(page, scores.accuracy));
         return;
     }
-    bnn_page_element(page, "td", "%s", bnn_page_number(page, scores.rmse, 0));
-    bnn_page_element(page, "td", "%s", bnn_page_percent(page, scores.coverage));
+    bnn_page_element(page, "td title=RMSE", "%s", bnn_page_number(page, scores.rmse, 0));
+    bnn_page_element(page, "td title=coverage", "%s", bnn_page_percent(page, scores.coverage));
 }
 
 static void write_variant(bnn_page *page, const bnn_ranked_variant *own, bool is_class) {
@@ -75,18 +76,18 @@ static void write_variant(bnn_page *page, const bnn_ranked_variant *own, bool is
     bnn_page_element(page, "td", "%s%s", label,
                      own->same_count ? bnn_page_format(page, " (+%zu alike)", own->same_count)
                                      : "");
-    bnn_page_element(page, "td", "%s", tenths(page, own->elpd));
-    bnn_page_element(page, "td", "%s", tenths(page, own->elpd_se));
+    bnn_page_element(page, "td title=elpd", "%s", tenths(page, own->elpd));
+    bnn_page_element(page, "td title=SE", "%s", tenths(page, own->elpd_se));
     write_scores(page, own->outputs->scores, is_class);
-    bnn_page_element(page, "td", "%.2f", own->stacking_weight);
-    bnn_page_element(page, "td", "%zu", own->parameters);
-    bnn_page_element(page, "td", "%.2f", own->seconds);
+    bnn_page_element(page, "td title=weight", "%.2f", own->stacking_weight);
+    bnn_page_element(page, "td title=parameters", "%zu", own->parameters);
+    bnn_page_element(page, "td title=seconds", "%.2f", own->seconds);
     bnn_page_element(page, "td class=words", "%s, %s", own->variant.method,
                      own->converged ? "converged" : "not converged");
     bnn_page_markup(page, "</tr>\n");
 }
 
-static void tabulate_ranking(bnn_page *page, const bnn_sweep *sweep) {
+static void tabulate_ranking(bnn_page *page, const bnn_sweep *sweep, const char *output) {
     const bnn_output_scores *first = sweep->ranking->outputs;
     bool is_class = !isnan(first->scores.accuracy), any_same = false;
     bnn_figure_begin(page, "long", NULL);
@@ -105,9 +106,23 @@ static void tabulate_ranking(bnn_page *page, const bnn_sweep *sweep) {
         bnn_page_format(page,
                         "Scores are for %s on held-out rows.%s The weight is a variant's share in "
                         "the stacked mixture that predicts best.%s",
-                        bnn_page_name(page, first->name),
+                        output,
                         is_class ? "" : " Coverage is the share of them inside their 95% interval.",
                         any_same ? " Variants that are alike are the very same model." : ""));
+}
+
+static void list_warnings(bnn_page *page, const bnn_sweep *sweep) {
+    bnn_notes all = {0};
+    for (size_t v = 0; v < sweep->ranked_count; v++) {
+        const bnn_ranked_variant *own = &sweep->ranking[v];
+        for (size_t w = 0; w < own->warnings.count; w++) {
+            bnn_note(&all, "%s: %s", bnn_page_name(page, own->variant.label),
+                     own->warnings.items[w]);
+        }
+    }
+    if (all.count > 0) bnn_page_element(page, "h3", "Warnings");
+    bnn_page_list(page, "ul", (const char *const *)all.items, all.count);
+    bnn_notes_free(&all);
 }
 
 static void list_failures(bnn_page *page, const bnn_sweep *sweep) {
@@ -122,7 +137,7 @@ static void list_failures(bnn_page *page, const bnn_sweep *sweep) {
     }
 }
 
-void bnn_report_ranking(bnn_page *page, const bnn_sweep *sweep) {
+void bnn_report_ranking(bnn_page *page, const bnn_sweep *sweep, const char *output) {
     write_conclusion(page, sweep);
     bnn_page_element(page, "h2", "Ranking");
     if (sweep->ranked_count > MOST_CHARTED) {
@@ -132,7 +147,8 @@ void bnn_report_ranking(bnn_page *page, const bnn_sweep *sweep) {
     }
     bnn_page_markup(page, "<div class=\"cards single\">");
     chart_ranking(page, sweep);
-    tabulate_ranking(page, sweep);
+    tabulate_ranking(page, sweep, output);
     bnn_page_markup(page, "</div>\n");
+    list_warnings(page, sweep);
     list_failures(page, sweep);
 }

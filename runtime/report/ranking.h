@@ -5,8 +5,8 @@
 #include "report/page.h"
 #include "sweep/sweep.h"
 
-/* The conclusion, the ranking and the variants that failed. */
-void bnn_report_ranking(bnn_page *page, const bnn_sweep *sweep);
+/* The conclusion, the ranking and the variants that failed. `output` names the first output. */
+void bnn_report_ranking(bnn_page *page, const bnn_sweep *sweep, const char *output);
 /* The score against each thing that was swept, and against time. In tradeoffs.c. */
 void bnn_report_tradeoffs(bnn_page *page, const bnn_sweep *sweep);
 

@@ -60,7 +60,10 @@ static void begin_sweep(const bnn_study *best, const bnn_sweep *sweep) {
                    bnn_page_format(page, "%s, compared on %s",
                                    bnn_page_count(page, sweep->ranked_count, "variant"),
                                    bnn_page_name(page, sweep->data)));
-    bnn_report_ranking(page, sweep);
+    bnn_report_ranking(page, sweep,
+                       best->model->output_count == 1
+                           ? bnn_study_column_name(best, (size_t)best->model->outputs->column)
+                           : bnn_page_name(page, sweep->ranking->outputs->name));
     bnn_report_tradeoffs(page, sweep);
     bnn_page_element(page, "h2 class=part", "The best fit: %s",
                      bnn_page_name(page, sweep->ranking->variant.label));

@@ -89,6 +89,13 @@ static const char *const rules[] = {
 
     "@media screen and (max-width:560px){main{padding:18px 10px}h1{font-size:22px}"
     "figure{padding:12px}.tall .frame{height:240px}.facts div{flex-basis:100px}dd{font-size:16px}"
+    "pre{white-space:pre;overflow-x:auto;font-size:12px}"
+    ".ranking,.ranking tbody{display:block}.ranking thead{display:none}"
+    ".ranking tr{display:flex;flex-wrap:wrap;gap:0 12px;padding:6px 0;border-bottom:1px solid "
+    "#e6e9ee}"
+    ".ranking td{padding:0;border:0}.ranking td[title]:before{content:attr(title) ' "
+    "';color:#556070}"
+    ".ranking td:first-child{width:100%;font-weight:600;white-space:normal}"
     ".intervals{display:block}.intervals span:last-child{text-align:right}"
     ".intervals>div{display:grid;grid-template-columns:auto auto;gap:0 8px}"
     ".intervals>div>div{grid-area:2/1/3/3;min-height:18px;margin:0 10px 4px}}",

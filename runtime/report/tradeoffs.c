@@ -90,7 +90,7 @@ static void plot_choices(bnn_page *page, const factor *swept, const char *title)
                                      .value = elpd,
                                      .lower = elpd - reach,
                                      .upper = elpd + reach,
-                                     .figure = bnn_page_number(page, elpd, fmax(reach, 1)),
+                                     .figure = bnn_page_number(page, elpd, 1),
                                      .detail = ""};
     }
     bnn_figure_begin(page, "", title);
@@ -157,7 +157,7 @@ static void plot_time(bnn_page *page, const bnn_sweep *sweep) {
 
 void bnn_report_tradeoffs(bnn_page *page, const bnn_sweep *sweep) {
     bnn_page_element(page, "h2", "What each choice is worth");
-    bnn_page_markup(page, "<div class=cards>");
+    bnn_page_markup(page, "<div class=\"cards broad\">");
     plot_constants(page, sweep);
     plot_factor(page, sweep, MODEL, "model");
     plot_factor(page, sweep, METHOD, "method");

@@ -160,6 +160,10 @@ static void a_sweep_has_its_ranking_and_then_its_best_fit(void **state) {
     AFTER(page_of_sweep(*state), "3 variants", "Ranked by", "<h2>Ranking", "s=0.5", "best", "s=4",
           "s=0.1", "RMSE", "Score against s", "Score against time", "The best fit: s=0.5",
           "Fitted with s = 0.5", "Fitted curve");
+    run_bnn_ok(*state, "compare", "line.bnn", "rows.csv", "-o", "brief", "--column", "x=dose (mg)",
+               "--method", "nuts,map", "--draws", "10");
+    AFTER(page_of(*state, "brief"), "(not converged)", "<h3>Warnings", "nuts",
+          "Score against method");
 }
 
 static void nothing_is_written_on_bad_input(void **state) {
