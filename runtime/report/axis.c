@@ -103,9 +103,10 @@ void bnn_axis_settle(bnn_page *page, bnn_axis *axis) {
     }
 }
 
+/* They hang low enough to clear a label at the very foot of the other axis. */
 void bnn_axis_write_labels(bnn_page *page, const bnn_axis *axis, const char *y) {
     for (size_t t = 0; t < axis->tick_count; t++) {
-        fprintf(page->out, "<text x=\"%.1f%%\" y=\"%s\" dy=\"15\" text-anchor=\"middle\">",
+        fprintf(page->out, "<text x=\"%.1f%%\" y=\"%s\" dy=\"19\" text-anchor=\"middle\">",
                 100 * bnn_axis_share(axis, axis->ticks[t].value), y);
         bnn_page_text(page, axis->ticks[t].label, BNN_LONGEST_NAME);
         bnn_page_markup(page, "</text>");

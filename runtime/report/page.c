@@ -70,7 +70,7 @@ const char *bnn_page_number(bnn_page *page, double value, double uncertainty) {
     if (isnan(value)) return "–";
     const char *sign = value < 0 ? "−" : "";
     double size = fabs(value);
-    if (isinf(size) || size == 0) return bnn_page_format(page, "%s%s", sign, size ? "∞" : "0");
+    if (isinf(size) || size == 0) return bnn_page_format(page, "%s%s", sign, size > 0 ? "∞" : "0");
     double magnitude = floor(log10(size));
     bool is_rough = uncertainty > 0 && isfinite(uncertainty);
     double wanted = is_rough ? magnitude - floor(log10(uncertainty)) + 2 : USUAL_DIGITS;

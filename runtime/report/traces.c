@@ -90,8 +90,9 @@ static void report_elbo(bnn_page *page, const bnn_outcome *outcome) {
     double x[ELBO_POINTS], y[ELBO_POINTS];
     bnn_plot plot = {.page = page, .x = {.title = "step", .whole = true}, .y = {.title = "ELBO"}};
     for (size_t i = 0; i < count; i++) {
-        x[i] = (double)outcome->trace[i * all / count].step;
-        y[i] = outcome->trace[i * all / count].elbo;
+        size_t index = i * all / count;
+        x[i] = (double)outcome->trace[index].step;
+        y[i] = outcome->trace[index].elbo;
     }
     size_t hidden = (size_t)(ELBO_HIDDEN_SHARE * (double)count);
     bnn_axis_cover_all(&plot.x, x, count);
