@@ -137,7 +137,7 @@ static void add_constrain_gradient(program *p, const constrained *all) {
                   .prologue = "const double *weight = &jacobian_weight;",
                   .is_hot = true});
     node_list roots = {0}, seeds = {0};
-    for (size_t i = 0; i < model->parameter_count; i++) {
+    for (size_t i = 0; i < all->values.count; i++) {
         add_node(g, &roots, all->values.items[i]);
         add_node(g, &seeds, block_of(g, "values_gradient", &model->parameters[i]->block));
     }

@@ -85,9 +85,11 @@ static node *evaluate_operation(checker *k, const expr *call, op_code op) {
     expect_arguments(k, call, operations[op].arity);
     node *operands[MAX_OPERANDS] = {0};
     bnn_shape shape = SCALAR;
-    for (size_t i = 0; i < call->list.count; i++) {
-        operands[i] = evaluate(k, call->list.items[i]);
-        if (!broadcast_shapes(shape, operands[i]->shape, &shape)) fail_shapes(k, call, operands);
+    operands[0] = evaluate(k, call->list.items[0]);
+    if (call->list.count > 1) {
+        operands[1] = evaluate(k, call->list.items[1]);
+        if (!broadcast_shapes(operands[0]->shape, operands[1]->shape, &shape))
+            fail_shapes(k, call, operands);
     }
     if (shape_size(shape) > MAX_PARAMETERS) {
         FAIL_AT(k->c, call->place, "this has %s, over the limit of 10 million",

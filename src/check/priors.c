@@ -94,6 +94,8 @@ static node *log_mass(graph *g, const law *prior, node *lower, node *upper) {
 
 /* Narrows the support, and returns the log of the mass that is left, or NULL for all of it. */
 static node *apply_bounds(checker *k, parameter *p, const expr *const *options) {
+    const expr *bound = options[UPPER] ? options[UPPER] : options[LOWER];
+    if (!bound) return NULL;
     bnn_block *block = &p->block;
     double lower = options[LOWER] ? evaluate_number(k, options[LOWER], "'lower'") : -INFINITY;
     double upper = options[UPPER] ? evaluate_number(k, options[UPPER], "'upper'") : INFINITY;
@@ -104,7 +106,7 @@ static node *apply_bounds(checker *k, parameter *p, const expr *const *options) 
     block->truncated = cut_below || cut_above;
     if (!block->truncated) return NULL;
 
-    span place = options[cut_above ? UPPER : LOWER]->place;
+    span place = bound->place;
     if (!(block->lower < block->upper)) {
         FAIL_AT(k->c, place, "no value of '%s' is both above %g and below %g", block->name,
                 block->lower, block->upper);

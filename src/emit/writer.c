@@ -32,7 +32,7 @@ static void find_source_lines(writer *w) {
 void emit_source_line(writer *w, int line) {
     enum { LONGEST = 84 };
     if (!w->source_lines) find_source_lines(w);
-    if (line < 1 || (size_t)line > w->source_line_count) return;
+    if (!w->source_lines || line < 1 || (size_t)line > w->source_line_count) return;
     const char *text = w->source_lines[line - 1];
     char shown[2 * LONGEST + 1];
     size_t length = 0, i = 0;

@@ -29,7 +29,7 @@ static node *whole_power(graph *g, node *base, int exponent) {
 static node *simplify_power(graph *g, node *base, const node *exponent) {
     if (exponent->op != OP_CONSTANT || exponent->size != 1) return NULL;
     double power = exponent->numbers[0];
-    if (power == 0.5) return ir_apply(g, OP_SQRT, &base);
+    if (power == 0.5) return FORMULA(g, "sqrt(base)", {"base", base});
     bool whole = fabs(power) <= LARGEST_MULTIPLIED_POWER && power == floor(power);
     return whole ? whole_power(g, base, (int)power) : NULL;
 }
@@ -45,8 +45,8 @@ static node *simplify_quotient(graph *g, node *a, node *b) {
 static node *simplify_product(graph *g, node *a, node *b) {
     if (is_number(a, 1)) return b;
     if (is_number(b, 1)) return a;
-    if (is_number(a, -1)) return ir_apply(g, OP_NEGATE, &b);
-    return is_number(b, -1) ? ir_apply(g, OP_NEGATE, &a) : NULL;
+    if (is_number(a, -1)) return FORMULA(g, "-b", {"b", b});
+    return is_number(b, -1) ? FORMULA(g, "-a", {"a", a}) : NULL;
 }
 
 /* Only rules that keep NaN and infinities: 0 * x is not 0. NULL if none applies. */
@@ -71,13 +71,12 @@ static node *unexpanded(node *value) {
     return repeats_scalar ? value->operands.items[0] : value;
 }
 
-node *ir_apply(graph *g, op_code op, node *const *operands) {
+static node *apply(graph *g, op_code op, node *const *operands, size_t arity) {
     if (operations[op].definition) {
-        bindings names = operand_bindings(operands, operations[op].arity);
+        bindings names = operand_bindings(operands, arity);
         return formula(g, operations[op].definition, &names);
     }
     /* Work that is the same for every element is done on scalars, and expanded afterwards. */
-    size_t arity = operations[op].arity;
     node *in[MAX_OPERANDS] = {operands[0], operands[0], operands[0], operands[0]};
     bnn_shape whole = SCALAR, shape = SCALAR;
     for (size_t k = 0; k < arity; k++) {
@@ -98,8 +97,12 @@ node *ir_apply(graph *g, op_code op, node *const *operands) {
     return ir_expand(g, result, whole);
 }
 
+node *ir_apply(graph *g, op_code op, node *const *operands) {
+    return apply(g, op, operands, operations[op].arity);
+}
+
 node *ir_binary(graph *g, op_code op, node *a, node *b) {
-    return ir_apply(g, op, (node *[MAX_OPERANDS]){a, b});
+    return apply(g, op, (node *[]){a, b}, 2);
 }
 
 node *ir_add(graph *g, node *a, node *b) {

@@ -178,28 +178,32 @@ typedef struct {
 
 typedef void leaf_visitor(const schedule *s, const node *leaf, reader *by);
 
-/* Visits what a step reads through the expressions that are inlined in it. */
+/* Visits what a value reads through the expressions that are inlined in it. */
 static void visit_leaves(const schedule *s, const node *n, leaf_visitor *visit, reader *by) {
     if (is_view(s, n)) return;
-    if (n != by->target && !place_of(s, n)->is_inlined) {
+    if (!place_of(s, n)->is_inlined) {
         visit(s, n, by);
         return;
     }
     for (size_t k = 0; k < n->operands.count; k++) visit_leaves(s, n->operands.items[k], visit, by);
 }
 
+static void visit_step(const schedule *s, const step *t, leaf_visitor *visit, reader by) {
+    if (t->kind == STEP_PART || t->kind == STEP_STORE) {
+        visit_leaves(s, t->source, visit, &by);
+    } else if (t->kind != STEP_KERNEL) {
+        node_list operands = t->target->operands;
+        if (t->kind == STEP_VALUE) by.target = t->target;
+        for (size_t k = 0; k < operands.count; k++) visit_leaves(s, operands.items[k], visit, &by);
+    }
+}
+
 static void visit_steps(const schedule *s, leaf_visitor *visit) {
     for (phase when = BEFORE_ROWS; when < PHASE_COUNT; when++) {
         for (size_t i = 0; i < s->loop_counts[when]; i++) {
             const loop *l = &s->loops[when][i];
-            for (size_t j = 0; j < l->step_count && l->extent; j++) {
-                const step *t = &l->steps[j];
-                reader by = {when, i, t->kind == STEP_VALUE ? t->target : NULL};
-                visit_leaves(s, by.target ? by.target : t->source, visit, &by);
-                if (t->kind == STEP_FOLD && t->target->op == OP_SCATTER) {
-                    visit_leaves(s, t->target->operands.items[1], visit, &by);
-                }
-            }
+            for (size_t j = 0; j < l->step_count; j++)
+                visit_step(s, &l->steps[j], visit, (reader){when, i, NULL});
         }
     }
 }
