@@ -256,7 +256,7 @@ bool bnn_write_c_predictor(const bnn_host *host, const bnn_fit *fit, const char 
                   thin(&pool, &fit->posterior, draws)};
     port_list inputs = list_inputs(&pool, e.model), outputs = list_outputs(&pool, e.model);
     const char *code = NULL;
-    bool done = (!pool.failed || bnn_fail_memory(error)) &&
+    bool done = ((e.posterior.values && !pool.failed) || bnn_fail_memory(error)) &&
                 host->predictor_code(host, &manifest->source, manifest->columns,
                                      manifest->column_count, &pool, &code, error);
     if (done) {

@@ -186,7 +186,7 @@ static bool write_draws(const chain_writer *w, const bnn_output_file *file, bnn_
         done = w->rows == 0 || find_log_likelihood(w, first, count, &found, error);
         for (size_t d = 0; d < count && done; d++) {
             write_draw(w, first + d);
-            for (size_t row = 0; row < w->rows; row++) {
+            for (size_t row = 0; row < found.rows; row++) {
                 write_number(w->out, ",", found.draw_log_densities[row * count + d]);
             }
             fputc('\n', w->out);

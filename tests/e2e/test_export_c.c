@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DRIVER BNN_SOURCE_DIR "/tests/data/programs/predictor_driver.c"
+#define DRIVER BNN_SOURCE_DIR "/tests/data/programs/predictor_driver.c.in"
 #define STRICT "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Werror"
 /* Among 21 draws no quantile falls between two of them, where a gap would leave it open. */
 #define SHORT_RUN "--method=nuts", "--chains=3", "--warmup=40", "--draws=7", "--max-depth=4"
@@ -17,9 +17,9 @@
 
 static void compile_predictor(scratch *folder) {
     command_expect(command_run(folder, WORDS("cc", STRICT, "-c", "predictor.c")), 0);
-    command_expect(
-        command_run(folder, WORDS("cc", STRICT, "-I.", (DRIVER), "predictor.o", "-lm", "-odriver")),
-        0);
+    command_expect(command_run(folder, WORDS("cc", STRICT, "-I.", "predictor.o", "-xc", (DRIVER),
+                                             "-lm", "-odriver")),
+                   0);
 }
 
 static csv_output run_predictor(scratch *folder, const char *rows, const char *level) {

@@ -53,7 +53,8 @@ static void it_is_one_static_file(void **state) {
 }
 
 static void it_has_the_same_options(void **state) {
-    const char *const commands[] = {"fit", "summary", "predict", "score", "resume", "export"};
+    const char *const commands[] = {"fit",    "summary", "predict", "score",
+                                    "report", "resume",  "export"};
     for (size_t i = 0; i < BNN_COUNT(commands); i++) {
         char *own = strstr(run_exe_ok(*state, commands[i], "--help").out, "Options:");
         assert_non_null(own);
