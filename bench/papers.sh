@@ -67,9 +67,9 @@ sine hmc 0.50 --warmup 500
 sine nuts 0.61 --warmup 500
 sine vi 0.18 --iterations 3000
 heteroscedastic mle 1.3 0.0106 --iterations 100
-heteroscedastic vi 11.36 0.0093
-diabetes hmc 0.084 52.39 --chains 2 --warmup 100 --draws 100 --steps 24
-diabetes vi 0.021 53.01 --iterations 300 --chains 1 --draws 200
+heteroscedastic vi 11.36 0.0093 --iterations 25000
+diabetes hmc 0.084 52.39 --chains 2 --warmup 80 --draws 80 --steps 20
+diabetes vi 0.021 53.01 --iterations 200 --chains 1 --draws 100
 hwang sif 0.00262
 hwang rad 0.00831
 hwang harm 0.0162

@@ -21,7 +21,8 @@ enum {
     MOST_PAIRS = 32,
     STEPS_PER_PAIR = 100,
     FINAL_PAIRS = 64,
-    PASSES = 2 * FEWEST_PAIRS, /* over the minibatches, in a window */
+    PASSES = 2 * FEWEST_PAIRS,      /* over the minibatches, in a window */
+    STEPS_PER_START_ITERATION = 10, /* a short run gets a short start */
     BATCH_ROWS = 1024,
     MIN_BATCHES = 4,
     MAX_FAILURES = 50 /* steps in a row that are not finite */
@@ -248,6 +249,8 @@ static bool find_origin(bnn_search *search, double *values, bnn_error *error) {
     search->settings = &settings;
     bnn_goal goal = {.moves = bnn_is_not_scale, .threads = search->threads};
     bnn_effort brief = bnn_brief_effort(search);
+    long share = given->iterations / STEPS_PER_START_ITERATION + 1;
+    if (given->iterations != BNN_UNSET && share < brief.iterations) brief.iterations = share;
     bnn_ascent ascent;
     bool ok = bnn_is_network(search->dataset->model)
                   ? bnn_climb_from_guesses(search, &goal, &brief, values, &ascent, error)
