@@ -18,19 +18,38 @@ BNN_INLINE bnn_vec bnn_valid_rows(size_t v, size_t rows) {
     return bnn_vless(lanes, bnn_splat_real((bnn_real)((ptrdiff_t)rows - (ptrdiff_t)v * BNN_LANES)));
 }
 
-BNN_INLINE double bnn_sum_lanes(bnn_vec x) {
-    typedef bnn_real narrowest __attribute__((vector_size(16)));
-    union {
-        bnn_vec whole;
-        narrowest parts[BNN_VECTOR_BYTES / sizeof(narrowest)];
-    } split = {x};
-    narrowest sum = split.parts[0];
+/* The sums of neighbouring lanes: a's in the first half, and b's in the second. */
+BNN_INLINE bnn_vec bnn_add_neighbours(bnn_vec a, bnn_vec b) {
+#ifdef __clang__
+    bnn_vec even = a, odd = a;
     BNN_UNROLL
-    for (size_t i = 1; i < BNN_VECTOR_BYTES / sizeof(narrowest); i++) sum += split.parts[i];
-    bnn_real total = sum[0];
+    for (int lane = 0; lane < BNN_LANES; lane++) {
+        even[lane] = (2 * lane < BNN_LANES ? a : b)[2 * lane % BNN_LANES];
+        odd[lane] = (2 * lane < BNN_LANES ? a : b)[2 * lane % BNN_LANES + 1];
+    }
+    return even + odd;
+#else /* GCC does not see the shuffles in that */
+    bnn_bits even = {0};
     BNN_UNROLL
-    for (size_t lane = 1; lane < sizeof sum / sizeof total; lane++) total += sum[lane];
-    return total;
+    for (int lane = 0; lane < BNN_LANES; lane++) even[lane] = 2 * (bnn_word)lane;
+    return __builtin_shuffle(a, b, even) + __builtin_shuffle(a, b, even + 1);
+#endif
+}
+
+/* Replaces `count` vectors by as many plain numbers: the sum of each one's lanes. */
+BNN_RARE void bnn_sum_lanes(bnn_vec *totals, size_t count) {
+    for (size_t first = 0; first < count; first += BNN_LANES) {
+        bnn_vec tree[2 * BNN_LANES - 1]; /* level by level, from the leaves */
+        BNN_UNROLL
+        for (size_t i = 0; i < BNN_LANES; i++) {
+            tree[i] = first + i < count ? totals[first + i] : bnn_splat(0);
+        }
+        BNN_UNROLL
+        for (size_t i = 0; i < BNN_LANES - 1; i++) {
+            tree[BNN_LANES + i] = bnn_add_neighbours(tree[2 * i], tree[2 * i + 1]);
+        }
+        totals[first / BNN_LANES] = tree[2 * BNN_LANES - 2];
+    }
 }
 
 BNN_INLINE void bnn_add_wide(bnn_wide *total, bnn_vec x) {

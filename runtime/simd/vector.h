@@ -6,9 +6,11 @@
 #ifdef BNN_USE_SINGLE
 #include "simd/single.h"
 #define BNN_X86(name, width) __builtin_ia32_##name##ps##width
+#define BNN_X86_SUFFIX "ps"
 #else
 #include "simd/double.h"
 #define BNN_X86(name, width) __builtin_ia32_##name##pd##width
+#define BNN_X86_SUFFIX "pd"
 #endif
 
 #include <math.h>
@@ -23,6 +25,7 @@
 #define BNN_VECTOR_BYTES 64
 #define BNN_REGISTERS 32
 #define BNN_REGISTER_CLASS "+v"
+#define BNN_AVX512
 #elif defined(__AVX2__)
 #define BNN_VECTOR_BYTES 32
 #define BNN_REGISTERS 16
@@ -98,6 +101,27 @@ BNN_INLINE bnn_vec bnn_vsqrt(bnn_vec x) {
 
 BNN_INLINE bool bnn_all(bnn_bits mask) {
     return BNN_NATIVE(movmsk)((bnn_vec)mask) == (1 << BNN_LANES) - 1;
+}
+#elif defined(BNN_AVX512) /* whose builtins differ between GCC and Clang */
+BNN_INLINE bnn_vec bnn_at_most(bnn_vec x, bnn_vec limit) {
+    __asm__("vmin" BNN_X86_SUFFIX " %1, %2, %0" : "=v"(x) : "v"(x), "v"(limit));
+    return x;
+}
+
+BNN_INLINE bnn_vec bnn_at_least(bnn_vec x, bnn_vec limit) {
+    __asm__("vmax" BNN_X86_SUFFIX " %1, %2, %0" : "=v"(x) : "v"(x), "v"(limit));
+    return x;
+}
+
+BNN_INLINE bnn_vec bnn_vsqrt(bnn_vec x) {
+    __asm__("vsqrt" BNN_X86_SUFFIX " %1, %0" : "=v"(x) : "v"(x));
+    return x;
+}
+
+BNN_INLINE bool bnn_all(bnn_bits mask) {
+    unsigned short unset = 0;
+    __asm__("vcmpeq" BNN_X86_SUFFIX " %1, %1, %0" : "=k"(unset) : "v"(mask)); /* ones are a NaN */
+    return unset == 0;
 }
 #else
 BNN_INLINE bnn_vec bnn_at_most(bnn_vec x, bnn_vec limit) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define CONTEXT "const bnn_context *context, "
-#define VALUES CONTEXT "const double *values, "
+#define VALUES CONTEXT "const double *restrict values, "
 #define ROWS "const void *tiles, size_t rows, "
 
 void add_store(graph *g, routine *r, store_kind kind, const char *array, size_t offset,

@@ -14,16 +14,19 @@ static const routine *hot_loop(const program *p) {
     return r;
 }
 
-/* Bytes of one value in a tile: as many as let the tile's values stay in the first-level cache. */
+/* Bytes of one value in a tile. A longer tile loads and stores the weights' totals less often,
+ * which pays for as long as its values stay well inside the second-level cache. */
 static size_t tile_bytes(const schedule *hot) {
-    enum { NARROW = 256, WIDE = 512, CACHE_SHARE = 24 * 1024 };
+    enum { SHORTEST = 256, LONGEST = 1024, CACHE_SHARE = 128 * 1024 };
     size_t values = 0;
     for (size_t i = 0; i < hot->nodes.count; i++) {
         const node *n = hot->nodes.items[i];
         const placement *place = &hot->placements[n->id];
         if ((n->rate & BY_ROW) && place->in_memory && !place->borrows) values += n->size;
     }
-    return values * WIDE <= CACHE_SHARE ? WIDE : NARROW;
+    size_t bytes = LONGEST;
+    while (bytes > SHORTEST && values * bytes > CACHE_SHARE) bytes /= 2;
+    return bytes;
 }
 
 static double cost_per_row(const schedule *hot) {

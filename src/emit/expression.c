@@ -122,7 +122,7 @@ static fragment define_elementwise(emitter *e, const node *n, const char *index)
 static const char *sum_of_lanes(emitter *e, const node *totals, const char *index) {
     const char *array = address(e, totals);
     if (totals->size == 1) return format_text(e->c, "bnn_sum_wide(%s)", array);
-    if (!is_wide(totals)) return format_text(e->c, "bnn_sum_lanes(%s[%s])", array, index);
+    if (!is_wide(totals)) return format_text(e->c, "(double)((bnn_real *)%s)[%s]", array, index);
     size_t inputs = totals->shape.columns;
     index = grouped(e->c, index);
     return format_text(e->c, "(double)%s[%s / %zu * %zu + %s %% %zu]", array, index, inputs,

@@ -220,6 +220,12 @@ static void emit_rows(emitter *e) {
          fills ? "TILE" : "bnn_vectors_for(rows - first, TILE)");
     emit_phase(e, IN_ROWS);
     emit(e->w, "}");
+    for (size_t i = 0; i < e->s->nodes.count; i++) {
+        const node *n = e->s->nodes.items[i];
+        if ((n->op == OP_TOTAL || n->op == OP_OUTER) && n->size > 1 && !is_wide(n)) {
+            emit(e->w, "bnn_sum_lanes(%s, %zu);", address(e, n), n->size);
+        }
+    }
 }
 
 bool emit_routine(writer *w, const graph *g, const schedule *s) {

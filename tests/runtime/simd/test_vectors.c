@@ -182,6 +182,7 @@ BNN_INLINE void check_kernels(size_t units, size_t fan_in, size_t vectors) {
         bnn_dense_outer_wide(wide, turned, PADDED, (bnn_vec *)gradient, (bnn_vec *)in, units,
                              fan_in, TILE, vectors);
     }
+    bnn_sum_lanes(totals, units * fan_in);
     for (size_t j = 0; j < units; j++) {
         for (size_t i = 0; i < fan_in; i++) {
             bnn_real outer = 0;
@@ -191,7 +192,7 @@ BNN_INLINE void check_kernels(size_t units, size_t fan_in, size_t vectors) {
                 back[i * TILE_ROWS + r] -= weight[j * fan_in + i] * gradient[j * TILE_ROWS + r];
                 outer += 2 * gradient[j * TILE_ROWS + r] * in[i * TILE_ROWS + r];
             }
-            assert_near(bnn_sum_lanes(totals[j * fan_in + i]), outer, 0);
+            assert_near(((bnn_real *)totals)[j * fan_in + i], outer, 0);
             assert_near(wide[j * PADDED + i], outer, 0);
         }
     }
