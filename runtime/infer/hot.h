@@ -1,10 +1,10 @@
-/* The runtime is built for the baseline instruction set. BNN_HOT also compiles a static function
- * for AVX2, and the loader picks one. It is for the few loops that run once per gradient. */
+/* The runtime is built for the baseline instruction set. BNN_HOT also compiles a function for AVX2
+ * and AVX-512, and the loader picks one. It is for the few loops that run once per gradient. */
 #ifndef BNN_INFER_HOT_H
 #define BNN_INFER_HOT_H
 
 #if defined(__x86_64__) && !defined(__clang__)
-#define BNN_HOT __attribute__((target_clones("avx2", "default")))
+#define BNN_HOT __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define BNN_HOT
 #endif

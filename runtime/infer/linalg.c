@@ -1,6 +1,8 @@
 /* LAPACK is column-major, so it sees our lower triangle as an upper one. */
 #include "infer/linalg.h"
 
+#include "infer/hot.h"
+
 #include <cblas.h>
 #include <math.h>
 
@@ -17,12 +19,17 @@ static blasint serial_order(size_t n) {
     return (blasint)n;
 }
 
-double bnn_dot(size_t n, const double *x, const double *y) {
-    return cblas_ddot(serial_order(n), x, 1, y, 1);
+/* These two are plain loops, so that a sampler with a diagonal metric never enters OpenBLAS. */
+BNN_HOT double bnn_dot(size_t n, const double *x, const double *y) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < n; i++) sum += x[i] * y[i];
+    return sum;
 }
 
-void bnn_add_scaled(size_t n, double scale, const double *x, double *y) {
-    cblas_daxpy(serial_order(n), scale, x, 1, y, 1);
+BNN_HOT void bnn_add_scaled(size_t n, double scale, const double *x, double *y) {
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) y[i] += scale * x[i];
 }
 
 bool bnn_all_finite(size_t n, const double *x) {

@@ -135,6 +135,8 @@ static void a_failed_build_leaves_nothing(void **state) {
 }
 
 #ifdef __x86_64__
+static const char *const processors[] = {"Nehalem", "Haswell"}, *const sets[] = {"SSE2", "AVX2"};
+
 /* A fixed path of small steps stays close whatever the rounding, so its end tests the gradient. */
 static double fit_on(scratch *folder, const char *processor, const char *precision) {
 #define FIXED_PATH \
@@ -150,7 +152,6 @@ static double fit_on(scratch *folder, const char *processor, const char *precisi
 
 static void older_processors_get_their_own_code(void **state) {
     scratch *folder = *state;
-    const char *const processors[] = {"Nehalem", "Haswell"}, *const sets[] = {"SSE2", "AVX2"};
     double native = fit_on(folder, NULL, "double");
     for (size_t i = 0; i < BNN_COUNT(processors); i++) {
         assert_contains(
@@ -158,7 +159,14 @@ static void older_processors_get_their_own_code(void **state) {
             sets[i]);
         assert_near(fit_on(folder, processors[i], "double"), native, 1e-9);
         assert_near(fit_on(folder, processors[i], "single"), native, 1e-4);
-        /* Laplace goes through OpenBLAS, which makes its own choice of instructions. */
+    }
+}
+
+static void openblas_suits_older_processors(void **state) {
+    scratch *folder = *state;
+    /* That setting forces kernels for the real processor, which the emulated ones may lack. */
+    if (getenv("OPENBLAS_CORETYPE")) skip();
+    for (size_t i = 0; i < BNN_COUNT(processors); i++) {
         command_expect(
             command_run(folder, WORDS("qemu-x86_64", "-cpu", processors[i], EXE, "fit", "homes.csv",
                                       "-oemulated", "--force", "--method=laplace", "--draws=10")),
@@ -178,6 +186,7 @@ int main(void) {
         cmocka_unit_test(a_failed_build_leaves_nothing),
 #ifdef __x86_64__
         cmocka_unit_test(older_processors_get_their_own_code),
+        cmocka_unit_test(openblas_suits_older_processors),
 #endif
     };
     return cmocka_run_group_tests(tests, build_once, scratch_teardown);
