@@ -101,16 +101,23 @@ static bool has_all_draws(const sampling *run, const chain_slot *slot) {
     return slot->writer->draws >= (size_t)run->settings->draws;
 }
 
-/* Steps until it is time to look at the clock. */
-static bool step_chain(const sampling *run, chain_slot *slot, bnn_error *error) {
+static bool has_time(void *context) {
+    const sampling *run = context;
+    return bnn_session_may_go_on(run->session) && bnn_session_seconds(run->session) < run->deadline;
+}
+
+/* Steps until it is time to look at the clock, which with dear gradients is within each step. */
+static bool step_chain(sampling *run, chain_slot *slot, bnn_error *error) {
+    const bnn_chain_watch watch = {.may_go_on = has_time, .context = run, .undo = slot->state};
     uint64_t poll_at = bnn_chain_gradients(slot->chain) + run->gradients_per_poll;
     slot->unsaved = true;
     do {
         bnn_transition transition;
-        if (bnn_chain_step(slot->chain, bnn_writer_next(slot->writer), &transition) &&
-            !bnn_writer_keep(slot->writer, &transition, error)) {
-            return false;
-        }
+        double *values = bnn_writer_next(slot->writer);
+        bool kept = run->gradients_per_poll
+                        ? bnn_chain_step(slot->chain, values, &transition)
+                        : bnn_chain_step_watched(slot->chain, &watch, values, &transition);
+        if (kept && !bnn_writer_keep(slot->writer, &transition, error)) return false;
     } while (!has_all_draws(run, slot) && bnn_chain_gradients(slot->chain) < poll_at);
     return true;
 }
@@ -165,10 +172,7 @@ static chain_slot *exchange_chain(sampling *run, chain_slot *returned) {
         if (slot->taken || slot->finished) continue;
         if (!next || slot->transitions < next->transitions) next = slot;
     }
-    if (!bnn_session_may_go_on(run->session) ||
-        bnn_session_seconds(run->session) >= run->deadline) {
-        next = NULL;
-    }
+    if (!has_time(run)) next = NULL;
     if (next) next->taken = true;
     pthread_mutex_unlock(&run->queue);
     return next;

@@ -6,6 +6,7 @@
 #include "infer/sampler.h"
 #include "infer/start.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -182,6 +183,34 @@ bool bnn_chain_restore(bnn_chain *chain, const unsigned char *bytes, size_t size
     }
     archive_chain(chain, &(bnn_archive){.source = bytes});
     return true;
+}
+
+typedef struct {
+    const bnn_chain_watch *watch;
+    bnn_density plain;
+    bool given_up;
+} watched_density;
+
+/* Every sampler takes a NaN for a divergence, and soon ends its transition. */
+static double density_unless_given_up(void *context, const double *position, double *gradient) {
+    watched_density *watched = context;
+    watched->given_up = watched->given_up || !watched->watch->may_go_on(watched->watch->context);
+    if (watched->given_up) return NAN;
+    return watched->plain.function(watched->plain.context, position, gradient);
+}
+
+bool bnn_chain_step_watched(bnn_chain *chain, const bnn_chain_watch *watch, double *values,
+                            bnn_transition *report) {
+    bnn_density *density = chain->sampler.dynamics.density;
+    watched_density watched = {.watch = watch, .plain = *density};
+    bnn_chain_save(chain, watch->undo);
+    density->function = density_unless_given_up;
+    density->context = &watched;
+    bool kept = bnn_chain_step(chain, values, report);
+    density->function = watched.plain.function;
+    density->context = watched.plain.context;
+    if (watched.given_up) archive_chain(chain, &(bnn_archive){.source = watch->undo});
+    return kept && !watched.given_up;
 }
 
 void bnn_chain_inverse_metric(const bnn_chain *chain, double *diagonal) {

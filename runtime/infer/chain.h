@@ -27,6 +27,16 @@ bool bnn_chain_start(bnn_chain *chain, const bnn_monitor *monitor, bnn_error *er
  * writes the model's `dimension` values and the report. A chain goes on past settings.draws. */
 bool bnn_chain_step(bnn_chain *chain, double *values, bnn_transition *report);
 
+/* For transitions that are too long to wait for. The chain asks `may_go_on` before every gradient.
+ * At a no, the step returns false at once and leaves the chain as it was before. */
+typedef struct {
+    bool (*may_go_on)(void *context);
+    void *context;
+    unsigned char *undo; /* scratch of the state's size */
+} bnn_chain_watch;
+bool bnn_chain_step_watched(bnn_chain *chain, const bnn_chain_watch *watch, double *values,
+                            bnn_transition *report);
+
 long bnn_chain_transitions(const bnn_chain *chain);   /* warm-up lasts until settings.warmup */
 uint64_t bnn_chain_gradients(const bnn_chain *chain); /* the start's and warm-up's included */
 

@@ -162,12 +162,54 @@ static void a_restored_chain_makes_the_same_draws(void **state) {
     fixture_free(&loaded);
 }
 
+static bool count_down(void *context) {
+    long *gradients_left = context;
+    return --*gradients_left >= 0;
+}
+
+/* The follower gives each transition up at a later and later gradient, until one gets through. */
+static void check_giving_up(fixture *loaded, variant chosen) {
+    bnn_settings settings = settings_of(chosen);
+    settings.warmup = 30;
+    bnn_chain *leader = sampling_start(&loaded->dataset, &settings, 1);
+    bnn_chain *follower = sampling_start(&loaded->dataset, &settings, 1);
+    long left = 0, given_up = 0;
+    bnn_chain_watch watch = {count_down, &left,
+                             bnn_pool_alloc(&loaded->pool, bnn_chain_state_size(follower), 1)};
+    for (long i = 0; i < 40; i++) {
+        double values[2][MOST_VALUES] = {0};
+        bnn_transition report;
+        bool kept = bnn_chain_step(leader, values[0], &report), also_kept = false;
+        for (long allowed = 0; bnn_chain_transitions(follower) == i; allowed += allowed + 1) {
+            assert_false(also_kept);
+            left = allowed;
+            also_kept = bnn_chain_step_watched(follower, &watch, values[1], &report);
+            given_up += left < 0;
+        }
+        assert_int_equal(also_kept, kept);
+        assert_memory_equal(values[0], values[1], sizeof values[0]);
+        assert_int_equal(bnn_chain_gradients(follower), bnn_chain_gradients(leader));
+    }
+    assert_true(given_up > 80);
+    bnn_chain_free(leader);
+    bnn_chain_free(follower);
+}
+
+static void a_transition_given_up_leaves_no_trace(void **state) {
+    (void)state;
+    fixture loaded;
+    fixture_load(&loaded, NETWORK, TABLE);
+    for (size_t v = 0; v < BNN_COUNT(VARIANTS); v++) check_giving_up(&loaded, VARIANTS[v]);
+    fixture_free(&loaded);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_sampler_finds_the_conjugate_regression),
         cmocka_unit_test(gibbs_steps_alone_find_a_variance),
         cmocka_unit_test(the_samplers_agree_with_nuts_on_a_network),
         cmocka_unit_test(a_restored_chain_makes_the_same_draws),
+        cmocka_unit_test(a_transition_given_up_leaves_no_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
