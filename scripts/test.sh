@@ -8,3 +8,5 @@ scripts/setup.sh --tests "$@"
 examples/diabetes/run.sh
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure
 tests/fuzz/run
+tests/install/run
+tests/interop/run
