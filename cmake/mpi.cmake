@@ -15,7 +15,7 @@ if(BNN_MPI AND MPI_C_FOUND)
     target_include_directories(bnn_compiler SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
     set_source_files_properties(compare/cluster.c PROPERTIES
       COMPILE_DEFINITIONS BNN_MPI_LIBRARY="${mpi_library}")
-    # The library must find libc's `bind`, say, and not a function of the compiler with that name.
+    # The compiler's functions have no prefix, and must not stand in for any that the library seeks.
     set_target_properties(bnn_compiler PROPERTIES C_VISIBILITY_PRESET hidden)
     target_compile_definitions(bnn_compiler INTERFACE BNN_MPIRUN="${MPIEXEC_EXECUTABLE}")
   endif()

@@ -146,7 +146,3 @@ bool bnn_session_check_room(const bnn_session *session, bnn_error *error) {
     double draws = is_open_ended ? 0 : (double)settings->chains * (double)settings->draws;
     return check_disk(session, draws, error) && check_memory(&session->manifest, draws, error);
 }
-
-void bnn_add_notes(bnn_notes *notes, const bnn_notes *more) {
-    for (size_t i = 0; more && i < more->count; i++) bnn_note(notes, "%s", more->items[i]);
-}

@@ -41,8 +41,6 @@ bool bnn_session_open_chains(bnn_session *session, bnn_error *error);
 bool bnn_session_check_room(const bnn_session *session, bnn_error *error);
 bool bnn_session_save(bnn_session *session, bnn_error *error);
 
-void bnn_add_notes(bnn_notes *notes, const bnn_notes *more); /* `more` may be NULL */
-
 /* Any thread may call the rest. */
 double bnn_session_seconds(const bnn_session *session);
 /* Whether the fit has taken long enough to be worth waiting for the disk. */

@@ -14,10 +14,6 @@ bool bnn_print_json(json_t *document, bnn_error *error) {
            bnn_fail(error, "cannot write to standard output");
 }
 
-static void merge_notes(bnn_notes *into, const bnn_notes *from) {
-    for (size_t i = 0; i < from->count; i++) bnn_note(into, "%s", from->items[i]);
-}
-
 bool bnn_summarize_fit(bnn_call *call, bnn_fit *fit, bool all, size_t threads, bnn_summary *summary,
                        bnn_error *error) {
     if (!bnn_fit_load_training(fit, error)) return false;
@@ -41,8 +37,8 @@ bool bnn_summarize_fit(bnn_call *call, bnn_fit *fit, bool all, size_t threads, b
         .resume_command = bnn_resume_command(&call->pool, call->host, fit->path),
     };
     if (!bnn_summarize(&run, all, threads, summary, error)) return false;
-    merge_notes(&summary->warnings, &call->warnings);
-    merge_notes(&call->warnings, &summary->warnings);
+    bnn_add_notes(&summary->warnings, &call->warnings);
+    bnn_add_notes(&call->warnings, &summary->warnings);
     return true;
 }
 

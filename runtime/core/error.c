@@ -50,6 +50,10 @@ void bnn_note(bnn_notes *notes, const char *format, ...) {
     notes->items[notes->count++] = text;
 }
 
+void bnn_add_notes(bnn_notes *notes, const bnn_notes *more) {
+    for (size_t i = 0; more && i < more->count; i++) bnn_note(notes, "%s", more->items[i]);
+}
+
 void bnn_notes_free(bnn_notes *notes) {
     for (size_t i = 0; i < notes->count; i++) free(notes->items[i]);
     free(notes->items);

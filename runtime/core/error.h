@@ -36,6 +36,7 @@ typedef struct {
 
 /* Adds a sentence unless the list has it already. Accepts a NULL list. */
 void bnn_note(bnn_notes *notes, const char *format, ...) BNN_PRINTF(2, 3);
+void bnn_add_notes(bnn_notes *notes, const bnn_notes *more); /* `more` may be NULL */
 void bnn_notes_free(bnn_notes *notes);
 
 #endif

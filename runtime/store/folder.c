@@ -4,6 +4,7 @@
 #include "core/files.h"
 #include "store/io.h"
 #include "store/schema.h"
+#include "sweep/sweep.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -187,6 +188,12 @@ bool bnn_require_fit(const char *path, bnn_error *error) {
         return bnn_fail(error, "cannot open the fit '%s': %s", path, strerror(errno));
     }
     if (has_file(path, BNN_MANIFEST_FILE)) return true;
+    if (bnn_is_sweep(path)) {
+        return bnn_fail(error,
+                        "'%s' is a sweep, not a fit; name one of the fits that its " BNN_SWEEP_FILE
+                        " lists, or run 'compare' again to finish it or see its ranking",
+                        path);
+    }
     if (!bnn_is_fit(path)) {
         return bnn_fail(error, "'%s' is not a fit, which is the folder that 'fit -o' names", path);
     }

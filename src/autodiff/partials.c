@@ -6,8 +6,8 @@ node *times_partial(graph *g, node *result, size_t operand, node *factor) {
     const char *text = operations[result->op].derivatives[operand];
     if (!text) return NULL;
     bindings names = operand_bindings(result->operands.items, result->operands.count);
-    bind(&names, "y", result);
-    bind(&names, "g", factor);
+    bind_name(&names, "y", result);
+    bind_name(&names, "g", factor);
     return ir_expand(g, formula(g, text, &names), result->shape);
 }
 

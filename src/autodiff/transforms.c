@@ -44,8 +44,9 @@ static bindings transform_names(checked_model *model, size_t index, node *const 
     for (size_t i = 0; i < 2; i++) {
         node *argument = p->prior.arguments[p->prior.count - 2 + i];
         if (replaced) argument = replaced[argument->id];
-        bind(&names, i ? "scale" : "shift",
-             ir_apply(g, OP_CHOOSE, (node *[]){centered, ir_constant(g, (double)i), argument}));
+        bind_name(
+            &names, i ? "scale" : "shift",
+            ir_apply(g, OP_CHOOSE, (node *[]){centered, ir_constant(g, (double)i), argument}));
     }
     return names;
 }

@@ -113,12 +113,12 @@ law make_law(graph *g, bnn_family family, node *const *given, const alternative 
     law l = {.family = family, .count = count_arguments(d), .density = d->density};
     for (size_t i = 0; i < l.count; i++) {
         l.arguments[i] = given[i];
-        bind(&l.names, other && other->argument == i ? other->label : d->arguments[i].label,
-             given[i]);
+        bind_name(&l.names, other && other->argument == i ? other->label : d->arguments[i].label,
+                  given[i]);
     }
     if (other) {
         l.arguments[other->argument] = formula(g, other->conversion, &l.names);
-        bind(&l.names, d->arguments[other->argument].label, l.arguments[other->argument]);
+        bind_name(&l.names, d->arguments[other->argument].label, l.arguments[other->argument]);
         if (other->density) l.density = other->density;
     }
     return l;
@@ -126,13 +126,13 @@ law make_law(graph *g, bnn_family family, node *const *given, const alternative 
 
 node *log_density(graph *g, const law *l, node *value) {
     bindings names = l->names;
-    bind(&names, "y", value);
+    bind_name(&names, "y", value);
     return formula(g, l->density, &names);
 }
 
 node *log_tail(graph *g, const law *l, node *value, node *side) {
     bindings names = l->names;
-    bind(&names, "y", value);
-    bind(&names, "side", side);
+    bind_name(&names, "y", value);
+    bind_name(&names, "side", side);
     return formula(g, distributions[l->family].tail, &names);
 }

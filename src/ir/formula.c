@@ -8,7 +8,8 @@
 bindings operand_bindings(node *const *operands, size_t count) {
     static const char *const letters[MAX_OPERANDS] = {"a", "b", "c", "d"};
     bindings names = {0};
-    for (size_t i = 0; i < count && i < MAX_OPERANDS; i++) bind(&names, letters[i], operands[i]);
+    for (size_t i = 0; i < count && i < MAX_OPERANDS; i++)
+        bind_name(&names, letters[i], operands[i]);
     return names;
 }
 
@@ -19,7 +20,7 @@ static size_t find_binding(const bindings *names, const char *name) {
     return i;
 }
 
-void bind(bindings *names, const char *name, node *value) {
+void bind_name(bindings *names, const char *name, node *value) {
     size_t i = find_binding(names, name);
     names->items[i].name = name;
     names->items[i].value = value;

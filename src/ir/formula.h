@@ -16,7 +16,7 @@ typedef struct {
 
 /* Binds a, b, c and d. */
 bindings operand_bindings(node *const *operands, size_t count);
-void bind(bindings *names, const char *name, node *value);
+void bind_name(bindings *names, const char *name, node *value);
 
 node *formula(graph *g, const char *text, const bindings *names);
 #define FORMULA(g, text, ...) formula(g, text, &(bindings){{__VA_ARGS__}})

@@ -28,6 +28,8 @@ static void every_combination_is_a_variant_and_twins_share_a_fit(void **state) {
         run_bnn_ok(folder, "summary", json_string_value(json_at(entry, "fit")), "--json").out,
         "\"mle\"");
     run_bnn_ok(folder, "score", "a sweep", "y.csv");
+    assert_refused(run_bnn(folder, "summary", "a sweep"), 1, "is a sweep, not a fit");
+    assert_refused(run_bnn(folder, "resume", "a sweep"), 1, "is a sweep, not a fit");
 }
 
 static void a_rerun_reuses_what_is_unchanged_and_nothing_else(void **state) {
