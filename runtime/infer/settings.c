@@ -46,15 +46,17 @@ enum {
     SHORT_EXTENSION = 2,
     DENSE_BY_DEFAULT = 40, /* parameters, in a model without hidden units */
     DENSE_AT_MOST = 2000,  /* parameters */
-    MCLMC_STEPS = 32,      /* in a transition */
+    NETWORK_MCLMC_DRAWS = 600,
+    MCLMC_STEPS = 32, /* in a transition */
 };
 static const double DEFAULT_TARGET_ACCEPT = 0.8;
 
 /* Costs are floating-point operations in a gradient. Up to this one, a network can afford NUTS's
  * thousand gradients a draw. */
 static const double NUTS_NETWORK_COST = 2e5;
-/* Up to this one, MCLMC makes all the default draws. Beyond it they fall with the cube root. */
-static const double MCLMC_FULL_LENGTH_COST = 4e4;
+/* Up to this one, MCLMC makes all the default draws. Beyond it they fall with the cube root.
+ * Chains go on sharpening their fit for long, so thousands of rows still get the full length. */
+static const double MCLMC_FULL_LENGTH_COST = 3e7;
 static const double MCLMC_LONG_EXTENSION_COST = 1e6;
 static const double MCLMC_FEWEST_DRAWS = 150, MCLMC_DRAWS_MULTIPLE = 50;
 static const double MCLMC_WARMUP_SHARE = 0.6; /* of the default draws */
@@ -164,7 +166,8 @@ static bool resolve_mclmc(bnn_settings *settings, const bnn_model *model, double
     settings->step_size = settings->target_accept = BNN_UNSET;
     settings->max_depth = BNN_UNSET;
     settings->steps = MCLMC_STEPS;
-    double draws = DEFAULT_DRAWS / cbrt(fmax(1, cost / MCLMC_FULL_LENGTH_COST));
+    double draws = model->hidden_units > 0 ? NETWORK_MCLMC_DRAWS : DEFAULT_DRAWS;
+    draws /= cbrt(fmax(1, cost / MCLMC_FULL_LENGTH_COST));
     draws = fmax(MCLMC_FEWEST_DRAWS, MCLMC_DRAWS_MULTIPLE * round(draws / MCLMC_DRAWS_MULTIPLE));
     set_default(&settings->warmup, lround(MCLMC_WARMUP_SHARE * draws));
     set_default(&settings->draws, lround(draws));
