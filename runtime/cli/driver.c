@@ -127,6 +127,20 @@ static bool run_to_end(bnn_session *session, const bnn_table *table, bnn_error *
     return bnn_session_save(session, error) && bnn_folder_commit(session->folder, error);
 }
 
+typedef struct {
+    const bnn_session *session;
+    const bnn_table *table;
+} model_request;
+
+/* Only fills the cache. The load that follows meets any failure again, and reports it. */
+static void compile_ahead(void *context, size_t precision, size_t worker) {
+    (void)worker;
+    const model_request *request = context;
+    const bnn_model *model = NULL;
+    bnn_error ignored;
+    load_model(request->session, request->table, (bnn_precision)precision, NULL, &model, &ignored);
+}
+
 static bool prepare_new(bnn_session *session, const bnn_fit_request *request, bnn_error *error) {
     bnn_manifest *manifest = &session->manifest;
     *manifest = (bnn_manifest){.run = session->folder->run,
@@ -137,6 +151,10 @@ static bool prepare_new(bnn_session *session, const bnn_fit_request *request, bn
                                .outcome = {.log_evidence = NAN, .elbo = NAN}};
     bnn_add_notes(&manifest->warnings, request->warnings);
     const bnn_table *table = request->table;
+    if (manifest->settings.precision == BNN_SINGLE) { /* it is checked against double */
+        bnn_parallel_for(2, session->threads, compile_ahead, &(model_request){session, table});
+        if (!bnn_session_check(session, error)) return false;
+    }
     const bnn_model *model = NULL;
     bool ready =
         load_model(session, table, BNN_DOUBLE, &manifest->warnings, &model, error) &&
