@@ -118,7 +118,7 @@ def density() -> float:
     return float(scores["outputs"]["y"]["log_density"])
 
 
-def our_gradient(sizes: list[int], precision: str, steps: int) -> float:
+def our_gradient(sizes: list[int], precision: str, steps: int, compiler: str = "cc") -> float:
     """Microseconds inside fixed-length HMC: a long run less a short one."""
     prior = "{ weight ~ normal(0, 0.2); bias ~ normal(0, 0.2) }"
     Path("fixed.bnn").write_text(
@@ -126,10 +126,11 @@ def our_gradient(sizes: list[int], precision: str, steps: int) -> float:
         f"layer f = dense(h, {sizes[-1]}) {prior}\n"
         f"y ~ normal({'f[1], exp(f[2])' if sizes[-1] == 2 else 'f, 0.5'})\n"
     )
-    command = [*ONE_CORE, str(BNN), "fit", "fixed.bnn", "train.csv", "--precision", precision]
+    command = [*ONE_CORE, f"CC={compiler}", str(BNN), "fit", "fixed.bnn", "train.csv"]
+    command += ["--precision", precision]
     command += "-o fit --force --method hmc --no-adapt --step-size 1e-7 --chains 1".split()
     command += "--warmup 0 --draws 4 --init prior --steps".split()
-    short, long = (min(run(*command, n).seconds for _ in range(3)) for n in (1, 1 + steps))
+    short, long = (min(run(*command, n).seconds for _ in range(8)) for n in (1, 1 + steps))
     return 1e6 * (long - short) / (4 * steps)
 
 
@@ -138,7 +139,8 @@ def gradients() -> None:
     run("cc", *flags, HERE / "peak.c", "-o", "peak", "-lm")
     peak = float(run("./peak").out)
     print(f"\nMicroseconds a gradient. The core's peak is {peak} GFLOP/s in double.")
-    table("network, rows", "precision", "bnn", "NumPyro", "CmdStan", "times NumPyro", "of peak")
+    has_avx512 = "avx512f" in Path("/proc/cpuinfo").read_text()
+    table("network, rows", "precision", "bnn", *PEERS, "times NumPyro", "of peak", "bnn on AVX2")
     random = np.random.default_rng(0)
     for shape, count in SHAPES.items():
         sizes = [int(size) for size in shape.split("-")]
@@ -148,7 +150,8 @@ def gradients() -> None:
         products = [a * b for a, b in pairwise(sizes)]
         flops = count * (6 * sum(products) - 2 * products[0])  # of the matrix products alone
         for precision in ("double", "single"):
-            ours = our_gradient(sizes, precision, max(3, int(6e8 / flops)))
+            steps = max(3, int(6e8 / flops))
+            ours = our_gradient(sizes, precision, steps)
             theirs = {
                 name: run(
                     *ONE_CORE, sys.executable, script, "gradient", "train.npz", shape, precision
@@ -159,7 +162,10 @@ def gradients() -> None:
             times = [float(done.out) for done in theirs.values()]
             share = flops / ours / 1e3 / peak / (2 if precision == "single" else 1)
             shown = [f"{t:,.1f}" for t in (ours, *times)] + [""] * (2 - len(times))
-            row(f"{shape}, {count:,}", precision, *shown, f"{times[0] / ours:.1f}", f"{share:.0%}")
+            shown += [f"{times[0] / ours:.1f}", f"{share:.0%}", ""]
+            if has_avx512:
+                shown[-1] = f"{our_gradient(sizes, precision, steps, 'cc -mno-avx512f'):,.1f}"
+            row(f"{shape}, {count:,}", precision, *shown)
 
 
 def first_draws(stan_compilation: Run) -> dict[str, float]:
