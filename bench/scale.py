@@ -23,6 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BNN = str(Path(os.environ.get("BNN", ROOT / "build/bnn")).resolve())
 MLP = str(ROOT / "models/mlp.bnn")
 CAP_BYTES, CAP_SECONDS = 10**9, 5
+ONE_TRAJECTORY = "--method hmc --no-adapt --step-size 1e-7 --warmup 0 --init prior --draws 1"
 
 
 @dataclass
@@ -121,35 +122,42 @@ def fit(data: str, options: str) -> Run:
 
 
 def million() -> bool:
-    """A million rows of 20 columns load and fit in three times their size as doubles. The chains are
-    short and start from the prior, as their length adds only the draws."""
+    """A million rows of 20 columns load and fit in three times their size as doubles. The chains
+    are short and start from the prior, as their length adds only the draws."""
     data = write_table("million.csv", 1_000_000, 19)
     doubles = 1_000_000 * 20 * 8 / 1e6
     done = fit(data, "--method hmc --init prior --chains 2 --warmup 5 --draws 5 --steps 2")
     outside = done.seconds - json.loads(done.out)["seconds"]
     return report(
         done.megabytes <= 3 * doubles,
-        f"a million rows: {done.megabytes:.0f} MB, {done.megabytes / doubles:.2f} times the doubles "
-        f"(at most 3); {outside:.1f} s to read, compile, save and summarise",
+        f"a million rows: {done.megabytes:.0f} MB, {done.megabytes / doubles:.2f} times the "
+        f"doubles (at most 3); {outside:.1f} s to read, compile, save and summarise",
     )
 
 
-def trajectory_seconds(data: str, steps: int) -> float:
-    fixed = "--method hmc --no-adapt --step-size 1e-7 --warmup 0 --init prior"
-    result = json.loads(fit(data, f"{fixed} --steps {steps} --draws 1 --chains 1 --threads 1").out)
-    if result["gradients"] < steps:
-        sys.exit("a trajectory ended early, so its time means nothing")
-    return float(result["seconds"])
+def gradient_seconds(commands: list[list[str]], steps: int) -> list[float]:
+    """A long trajectory's time less one step's, each the best of five, with the commands taking
+    turns. The fit of command N is left in fit-N."""
+
+    def seconds(index: int, length: int) -> float:
+        options = f"{ONE_TRAJECTORY} --chains 1 --steps {length} -o fit-{index} --force --json"
+        done = subprocess.run(commands[index] + options.split(), check=True, capture_output=True)
+        result = json.loads(done.stdout)
+        if result["gradients"] < length:
+            sys.exit("a trajectory ended early, so its time means nothing")
+        return float(result["seconds"])
+
+    indices = range(len(commands))
+    cases = [(index, length) for index in indices for length in (1, 1 + steps)]
+    rounds = [{case: seconds(*case) for case in cases} for _ in range(5)]
+    best = {case: min(times[case] for times in rounds) for case in cases}
+    return [(best[index, 1 + steps] - best[index, 1]) / steps for index in indices]
 
 
 def rows() -> bool:
-    """Ten times the rows costs at most 11 times the time per gradient. That time is a long
-    trajectory's less one step's, each the best of five, with the two tables taking turns."""
-    tables = [(write_table(f"{n}.csv", n, 8), 8_000_000 // n) for n in (20_000, 200_000)]
-    cases = [(data, length) for data, steps in tables for length in (1, 1 + steps)]
-    rounds = [{case: trajectory_seconds(*case) for case in cases} for _ in range(5)]
-    best = {case: min(times[case] for times in rounds) for case in cases}
-    few, many = ((best[data, 1 + steps] - best[data, 1]) / steps for data, steps in tables)
+    """Ten times the rows costs at most 11 times the time per gradient."""
+    tables = [write_table(f"{count}.csv", count, 8) for count in (20_000, 200_000)]
+    few, many = gradient_seconds([[BNN, "fit", MLP, data, "--threads", "1"] for data in tables], 60)
     return report(
         many / few <= 11,
         f"a gradient: {few * 1e3:.2f} ms at 20,000 rows and {many * 1e3:.2f} ms at 200,000, "
@@ -169,11 +177,12 @@ def predict() -> bool:
     )
 
 
-def main() -> int:
-    parts: dict[str, Callable[[], bool]] = {p.__name__: p for p in (limits, million, rows, predict)}
+def run_parts(functions: list[Callable[[], bool]], usage: str) -> int:
+    """Runs the parts that the command line names, or all of them, in a temporary folder."""
+    parts = {function.__name__: function for function in functions}
     names = sys.argv[1:] or list(parts)
     if not set(names) <= set(parts):
-        print(__doc__, file=sys.stderr)
+        print(usage, file=sys.stderr)
         return 2
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -182,4 +191,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts([limits, million, rows, predict], __doc__))

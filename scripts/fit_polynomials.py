@@ -3,8 +3,8 @@
 
 usage: fit_polynomials.py double|single
 
-Each polynomial interpolates its function at Chebyshev nodes, which is within a bit or two of the best
-approximation. Coefficients run from the highest power down.
+Each polynomial interpolates its function at Chebyshev nodes, which is within a bit or two of the
+best approximation. Coefficients run from the highest power down.
 """
 
 import sys

@@ -70,7 +70,8 @@ def time_gradient(data: Any, shape: str, precision: str) -> None:
     times = []
     for _ in range(4):  # the first compiles
         start = time.perf_counter()
-        done = jax.block_until_ready(transition(state))
+        done = transition(state)
+        done.potential_energy.block_until_ready()
         times.append((time.perf_counter() - start) / int(done.num_steps))
     print(1e6 * min(times))
 

@@ -25,7 +25,7 @@ static const char *const common_flags[] = {"-std=c11",
                                            "-fsanitize=address,undefined",
                                            "-fno-sanitize-recover=all",
 #else
-                                            "-O2",
+                                           "-O2",
 #endif
                                            NULL};
 
