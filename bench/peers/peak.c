@@ -21,6 +21,7 @@ int main(void) {
         double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
         best = fmax(best, 2e-9 * BNN_LANES * CHAINS * STEPS / seconds);
     }
+    (void)sink;
     printf("%.1f\n", best);
     return 0;
 }
