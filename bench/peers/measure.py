@@ -24,6 +24,7 @@ ROOT = HERE.parent.parent
 BNN = Path(os.environ.get("BNN", ROOT / "build/bnn")).resolve()
 SHAPES = {"10-3-1": 353, "2-10-1": 225, "1-20-20-2": 200, "8-50-1": 1000, "16-128-128-1": 10000}
 PEERS = {"NumPyro": HERE / "with_numpyro.py", "CmdStan": HERE / "with_stan.py"}
+PARTS = ["gradients", "first-draws", "effective-draws", "races"]
 NEAR = 0.05  # a run has arrived when it is within this many nats a row of a long one
 ONE_CORE = ["taskset", "-c", "0", "env", "XLA_FLAGS=--xla_cpu_multi_thread_eigen=false"]
 
@@ -161,22 +162,23 @@ def gradients() -> None:
             }
             times = [float(done.out) for done in theirs.values()]
             share = flops / ours / 1e3 / peak / (2 if precision == "single" else 1)
-            shown = [f"{t:,.1f}" for t in (ours, *times)] + [""] * (2 - len(times))
+            shown = [f"{t:,.1f}" for t in (ours, *times)] + [""] * (len(PEERS) - len(times))
             shown += [f"{times[0] / ours:.1f}", f"{share:.0%}", ""]
             if has_avx512:
                 shown[-1] = f"{our_gradient(sizes, precision, steps, 'cc -mno-avx512f'):,.1f}"
             row(f"{shape}, {count:,}", precision, *shown)
 
 
-def first_draws(stan_compilation: Run) -> dict[str, float]:
+def first_draws(compilations: dict[str, Run]) -> dict[str, float]:
     """Also gives what a peer's run costs before it samples."""
     load_split("diabetes", None)
     brief = ["--set", "width=3", "--method", "nuts", "--chains", 2, "--warmup", 10, "--draws", 10]
     runs = {"bnn": fit(*brief, cold=True), "bnn, already compiled": fit(*brief)}
     runs |= {name: peer(name, "fit", "train.npz", 3, 10, "draws.npz") for name in PEERS}
     overheads = {name: runs[name].seconds for name in PEERS}
-    runs["CmdStan"].seconds += stan_compilation.seconds
-    runs["CmdStan"].megabytes = stan_compilation.megabytes
+    for name, compilation in compilations.items():
+        runs[name].seconds += compilation.seconds
+        runs[name].megabytes = compilation.megabytes
     table("from an edited model to first draws", "seconds", "peak MB")
     for name, done in runs.items():
         row(name, f"{done.seconds:.2f}", f"{done.megabytes:.0f}")
@@ -226,18 +228,26 @@ def arrival(curve: Curve, target: float) -> str:
     return f"{seconds:.2f} s" if reached >= target else f"only {reached:.3f} after {seconds:.0f} s"
 
 
-def races(options: argparse.Namespace, stan_compilation: Run) -> None:
+def races(options: argparse.Namespace, compilations: dict[str, Run]) -> None:
     table("from a cold start", "held-out log density to reach", "bnn", *PEERS)
     results = {}
     for name in ["diabetes"] + (["yacht", "concrete"] if options.uci else []):
         split = load_split(name, options.uci)
         fit()
         target = density() - NEAR
-        starts = {"bnn": 0, "NumPyro": 0, "CmdStan": stan_compilation.seconds}
+        starts = dict.fromkeys(["bnn", *PEERS], 0.0)
+        starts |= {tool: compilation.seconds for tool, compilation in compilations.items()}
         curves = {tool: race(tool, split, target, options.limit, starts[tool]) for tool in starts}
         row(name, f"{target:.3f}", *(arrival(curve, target) for curve in curves.values()))
         results[name] = (target, curves)
     options.plot.write_text(plot(results))
+
+
+def compile_stan() -> Run:
+    """An edit recompiles the model but not CmdStan's main, so only the second build counts."""
+    peer("CmdStan", "compile")
+    Path("network").unlink()
+    return peer("CmdStan", "compile")
 
 
 def main() -> None:
@@ -248,17 +258,23 @@ def main() -> None:
     parser.add_argument("--uci", type=absolute, help="the folder that bench/uci.py takes")
     parser.add_argument("--limit", type=float, default=120, help="seconds for one run of a peer")
     parser.add_argument("--plot", type=absolute, default=ROOT / "build/density.svg")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--without-stan", action="store_true", help="saves its compilation")
     options = parser.parse_args()
+    if options.without_stan:
+        del PEERS["CmdStan"]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["BNN_CACHE_DIR"] = f"{folder}/cache"
-        # An edit recompiles the model but not CmdStan's main, so only the second build counts.
-        peer("CmdStan", "compile")
-        Path("network").unlink()
-        stan_compilation = peer("CmdStan", "compile")
-        gradients()
-        effective_draws(first_draws(stan_compilation))
-        races(options, stan_compilation)
+        compilations = {} if options.without_stan else {"CmdStan": compile_stan()}
+        if "gradients" in options.only:
+            gradients()
+        if {"first-draws", "effective-draws"} & set(options.only):
+            overheads = first_draws(compilations)
+            if "effective-draws" in options.only:
+                effective_draws(overheads)
+        if "races" in options.only:
+            races(options, compilations)
 
 
 if __name__ == "__main__":
