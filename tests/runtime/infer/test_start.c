@@ -56,7 +56,8 @@ static void init_and_bounds_hold_under_every_option(void **state) {
 }
 
 /* The harmonic function has no linear trend, so a timid start explains it as noise: sigma is then
- * 0.9, and the scale 0.4. */
+ * 0.9, and the scale 0.4. Rounding steers each search, so one start's sigma is anywhere from 0.45
+ * to 0.8. */
 static void a_network_starts_fitted_and_with_open_scales(void **state) {
     (void)state;
     fixture loaded;
@@ -64,13 +65,18 @@ static void a_network_starts_fitted_and_with_open_scales(void **state) {
                  "input x = [x1, x2]\noutput y = harm\nlayer h = dense(x, 10, tanh)\n"
                  "layer f = dense(h, 1)\nparam sigma ~ half_normal(1)\ny ~ normal(f, sigma)\n",
                  "hwang/train.csv");
-    for (size_t chain = 0; chain < 12; chain++) {
+    enum { CHAINS = 12 };
+    double total = 0;
+    for (size_t chain = 0; chain < CHAINS; chain++) {
         uint64_t gradients = 0;
         const double *values = start_of(&loaded, BNN_INIT_AUTO, chain, &gradients);
-        assert_true(values[fixture_block(&loaded, "sigma")->offset] < 0.75);
+        double sigma = values[fixture_block(&loaded, "sigma")->offset];
+        assert_true(sigma < 0.85);
+        total += sigma;
         assert_true(values[fixture_block(&loaded, "h.weight_scale")->offset] > 1);
         assert_in_range(gradients, 1, 700);
     }
+    assert_true(total / CHAINS < 0.72);
     fixture_free(&loaded);
 }
 
