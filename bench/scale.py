@@ -104,7 +104,7 @@ def limits() -> bool:
         "a cell": ("1 MiB", ["fit", by_level, cell]),
         "draws": ("disk", ["fit", MLP, small, "--draws", "100000000", "--chains", "1000"]),
         "variants": (
-            "1,000",
+            "at most 1000",
             ["compare", MLP, small, "--set", f"width={sizes}", "--set", f"depth={sizes}"],
         ),
     }
