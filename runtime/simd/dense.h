@@ -155,9 +155,22 @@ BNN_INLINE void bnn_dense_outer(bnn_vec *totals, const bnn_vec *out_gradient, co
     }
 }
 
-/* The same for a wide layer, where a vector per weight would overflow the cache. Here the lanes
- * run along the inputs, and totals is units by `padded` plain numbers: fan_in, rounded up to an
- * even count of vectors. `turned` is scratch for the tile's rows by `padded` numbers. */
+/* One unit's and one vector's share of that, for a loop that holds the totals in registers. */
+BNN_INLINE void bnn_add_products(bnn_vec *totals, bnn_vec out_gradient, const bnn_vec *in,
+                                 size_t fan_in, size_t tile) {
+    BNN_UNROLL
+    for (size_t i = 0; i < fan_in; i++) totals[i] += out_gradient * in[i * tile];
+}
+
+/* Unlike memcpy, this lets either side stay in registers. */
+BNN_INLINE void bnn_copy_vectors(bnn_vec *to, const bnn_vec *from, size_t count) {
+    BNN_UNROLL
+    for (size_t i = 0; i < count; i++) to[i] = from[i];
+}
+
+/* bnn_dense_outer for a wide layer, where a vector per weight would overflow the cache. Here the
+ * lanes run along the inputs, and totals is units by `padded` plain numbers: fan_in, rounded up to
+ * an even count of vectors. `turned` is scratch for the tile's rows by `padded` numbers. */
 BNN_INLINE void bnn_dense_outer_wide(bnn_real *totals, bnn_real *turned, size_t padded,
                                      const bnn_vec *out_gradient, const bnn_vec *in, size_t units,
                                      size_t fan_in, size_t tile, size_t vectors) {

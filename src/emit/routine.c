@@ -95,6 +95,9 @@ static void emit_fold(emitter *e, const step *t, const char *index, bool in_rows
     const char *value = element(e, t->source, index, in_rows);
     if (n->op == OP_TOTAL) {
         emit(e->w, "%s += %s;", variable(e, n), value);
+    } else if (n->op == OP_OUTER) {
+        emit(e->w, "bnn_add_products(%s, %s, %s + v, %zu, TILE);", variable(e, n), value,
+             address(e, n->operands.items[1]), n->shape.columns);
     } else if (n->op == OP_SCATTER) {
         emit(e->w, "bnn_scatter(%s, %s, %s);", address(e, n),
              element(e, n->operands.items[1], "0", true), value);
@@ -166,17 +169,26 @@ static void emit_simd_pragma(emitter *e, const loop *l) {
 /* The steps for one element. A total over the tile stays in a register until the tile's end. */
 static void emit_tile_loop(emitter *e, const loop *l, const char *index) {
     for (size_t j = 0; j < l->step_count; j++) {
-        if (folds(&l->steps[j], OP_TOTAL))
-            emit(e->w, "bnn_vec %s = {0};", variable(e, l->steps[j].target));
+        const node *n = l->steps[j].target;
+        if (folds(&l->steps[j], OP_TOTAL)) emit(e->w, "bnn_vec %s = {0};", variable(e, n));
+        if (folds(&l->steps[j], OP_OUTER)) {
+            emit(e->w, "bnn_vec %s[%zu];", variable(e, n), n->shape.columns);
+            emit(e->w, "bnn_copy_vectors(%s, %s + i * %zu, %zu);", variable(e, n), address(e, n),
+                 n->shape.columns, n->shape.columns);
+        }
     }
     emit(e->w, "for (size_t v = 0; v < vectors; v++) {");
     for (size_t j = 0; j < l->step_count; j++) emit_step(e, &l->steps[j], index, true);
     emit(e->w, "}");
     for (size_t j = 0; j < l->step_count; j++) {
         const node *n = l->steps[j].target;
-        if (!folds(&l->steps[j], OP_TOTAL)) continue;
-        emit(e->w, n->size == 1 ? "bnn_add_wide(%s, %s);" : "%s[i] += %s;", address(e, n),
-             variable(e, n));
+        if (folds(&l->steps[j], OP_TOTAL)) {
+            emit(e->w, n->size == 1 ? "bnn_add_wide(%s, %s);" : "%s[i] += %s;", address(e, n),
+                 variable(e, n));
+        } else if (folds(&l->steps[j], OP_OUTER)) {
+            emit(e->w, "bnn_copy_vectors(%s + i * %zu, %s, %zu);", address(e, n), n->shape.columns,
+                 variable(e, n), n->shape.columns);
+        }
     }
 }
 

@@ -1,6 +1,9 @@
 #include "schedule/schedule.h"
 
-enum { HEAVIEST_INLINED = 6 }; /* operations in one expression, for the reader's sake */
+enum {
+    HEAVIEST_INLINED = 6,   /* operations in one expression, for the reader's sake */
+    MOST_FOLDED_INPUTS = 12 /* a unit's totals must fit in AVX2's sixteen registers */
+};
 
 static bool has_slot(const node *n) {
     return n->slot != BNN_NONE;
@@ -14,8 +17,15 @@ bool is_view(const schedule *s, const node *n) {
     return is_in_tile(s, n) || n->op == OP_CONSTANT || n->op == OP_ARGUMENT || n->op == OP_SLICE;
 }
 
+/* With few inputs, a unit's weight gradient is summed in the loop that finds the unit's own
+ * gradient, which then need not go to memory and back. */
+static bool is_folded_outer(const node *n) {
+    return n->op == OP_OUTER && n->shape.rows > 1 && n->shape.columns <= MOST_FOLDED_INPUTS;
+}
+
 static bool is_product(const node *n) {
-    return n->op == OP_DENSE || n->op == OP_DENSE_BACK || n->op == OP_OUTER;
+    return n->op == OP_DENSE || n->op == OP_DENSE_BACK ||
+           (n->op == OP_OUTER && !is_folded_outer(n));
 }
 
 static bool is_activation_kernel(const node *n) {
@@ -27,7 +37,8 @@ static bool is_kernel(const node *n) {
 }
 
 static bool is_fold(const node *n) {
-    return n->op == OP_REDUCE || n->op == OP_LARGEST || n->op == OP_TOTAL || n->op == OP_SCATTER;
+    return n->op == OP_REDUCE || n->op == OP_LARGEST || n->op == OP_TOTAL || n->op == OP_SCATTER ||
+           is_folded_outer(n);
 }
 
 static phase phase_of(const node *n) {
@@ -50,6 +61,7 @@ static node_list operands_of(const schedule *s, const node *n) {
 
 static bool reads_by_address(const node *n, size_t operand) {
     if (n->op == OP_EXPAND) return n->operands.items[0]->size > 1;
+    if (is_folded_outer(n)) return operand == 1;
     return is_kernel(n) || n->op == OP_SLICE || (n->op == OP_GATHER && operand == 0);
 }
 
