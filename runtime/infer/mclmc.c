@@ -12,10 +12,11 @@ const bnn_mclmc_tuning bnn_mclmc_for_formulas = {.energy_variance = 3e-5, .lengt
  * shows. Its curvature also drifts with the learned scales, and a fixed step would end up unstable.
  */
 const bnn_mclmc_tuning bnn_mclmc_for_networks = {
-    .energy_variance = 5e-3, .length_in_spreads = 5, .tracking_rate = 0.05};
+    .energy_variance = 1e-3, .length_in_spreads = 20, .tracking_rate = 0.05};
 
-/* A step has diverged if its energy error exceeds both this and this multiple of the usual. */
-static const double DIVERGENT_ERROR = 10, DIVERGENT_RATIO = 100;
+/* A step is divided if its energy error exceeds both this and this multiple of the usual. */
+static const double UNSTEADY_ERROR = 1, UNSTEADY_RATIO = 5;
+enum { MAX_HALVINGS = 5 };
 /* Normals cost as much as a small gradient, so noise comes in a few doses per decoherence length.
  */
 static const double DOSES_PER_LENGTH = 8;
@@ -28,6 +29,7 @@ void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long steps, bnn_pool *po
     mclmc->tuning = bnn_mclmc_for_formulas;
     mclmc->spread = sqrt((double)dimension);
     bnn_point_init(&mclmc->start, dimension, pool);
+    bnn_point_init(&mclmc->previous, dimension, pool);
     mclmc->noise = bnn_pool_doubles(pool, dimension);
 }
 
@@ -63,10 +65,10 @@ BNN_HOT static double turn_and_drift(const bnn_metric *metric, bnn_point *point,
 }
 
 /* Returns the energy error. */
-static double integrate(bnn_dynamics *dynamics) {
+static double integrate(bnn_dynamics *dynamics, double step) {
     bnn_point *point = &dynamics->current;
     const bnn_metric *metric = &dynamics->metric;
-    double step = dynamics->step_size, error = point->log_density;
+    double error = point->log_density;
     error += turn_and_drift(metric, point, step / 2, step);
     point->log_density = bnn_density_at(dynamics->density, point->position, point->gradient);
     return error + turn_and_drift(metric, point, step / 2, 0) - point->log_density;
@@ -81,28 +83,46 @@ static void add_noise(bnn_mclmc *mclmc, bnn_dynamics *dynamics, double memory) {
     for (size_t i = 0; i < n; i++) direction[i] = memory * direction[i] + size * mclmc->noise[i];
 }
 
+/* Covers one step's distance in 2^halvings parts. A part whose error is beyond the limit is retaken
+ * at half the size, which then holds for the rest of the transition: an unstable step would heat
+ * the chain, and turning back would keep it out of the sharper regions. False at a divergence. */
+static bool advance(bnn_mclmc *mclmc, bnn_dynamics *dynamics, int *halvings, long *gradients) {
+    double target = mclmc->tuning.energy_variance * (double)dynamics->dimension;
+    double limit = fmax(UNSTEADY_ERROR, UNSTEADY_RATIO * sqrt(target));
+    for (long parts = 1L << *halvings; parts > 0; ++*gradients) {
+        bnn_point_copy(&mclmc->previous, &dynamics->current, dynamics->dimension);
+        double error = integrate(dynamics, dynamics->step_size / (double)(1L << *halvings));
+        if (fabs(error) < limit) {
+            mclmc->energy_error += error * error / target / (double)mclmc->steps;
+            parts--;
+            continue;
+        }
+        bnn_point_swap(&dynamics->current, &mclmc->previous);
+        mclmc->energy_error = INFINITY;
+        if (++*halvings > MAX_HALVINGS) return false;
+        parts *= 2;
+    }
+    return true;
+}
+
 bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics) {
     bnn_transition report = {.acceptance = NAN};
-    double target = mclmc->tuning.energy_variance * (double)dynamics->dimension;
-    double limit = fmax(DIVERGENT_ERROR, DIVERGENT_RATIO * sqrt(target));
     double steps_per_length = mclmc->tuning.length_in_spreads * mclmc->spread / dynamics->step_size;
     long dose = lround(fmax(1, fmin(steps_per_length / DOSES_PER_LENGTH, (double)mclmc->steps)));
+    int halvings = 0;
     bnn_point_copy(&mclmc->start, &dynamics->current, dynamics->dimension);
     mclmc->energy_error = 0;
-    for (; report.steps < mclmc->steps; report.steps++) {
-        if (report.steps % dose == 0) {
-            double covered = fmin((double)dose, (double)(mclmc->steps - report.steps));
+    for (long step = 0; step < mclmc->steps; step++) {
+        if (step % dose == 0) {
+            double covered = fmin((double)dose, (double)(mclmc->steps - step));
             add_noise(mclmc, dynamics, exp(-covered / steps_per_length));
         }
-        double error = integrate(dynamics);
-        if (!(fabs(error) < limit)) {
+        if (!advance(mclmc, dynamics, &halvings, &report.steps)) {
             bnn_point_swap(&dynamics->current, &mclmc->start);
             add_noise(mclmc, dynamics, 0);
-            mclmc->energy_error = INFINITY;
             report.divergences = 1;
             break;
         }
-        mclmc->energy_error += error * error / target / (double)mclmc->steps;
     }
     report.energy = -dynamics->current.log_density;
     return report;

@@ -22,13 +22,14 @@ typedef struct {
     long steps;          /* in a transition */
     double spread;       /* of the draws about their mean, in whitened coordinates */
     double energy_error; /* the last transition's mean square, as a multiple of the target */
-    bnn_point start;
+    bnn_point start, previous; /* before the transition, and before the latest step */
     double *noise;
 } bnn_mclmc;
 
 /* The dimension is at least 2. The tuning starts as that for formulas. */
 void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long steps, bnn_pool *pool);
-/* A transition that diverges is undone, and the direction is drawn anew. */
+/* A transition diverges if dividing a step does not steady the energy. It is then undone, and the
+ * direction is drawn anew. */
 bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics);
 /* The step size that is `rate` of the way, in logarithms, to meeting the target. */
 double bnn_mclmc_better_step(const bnn_mclmc *mclmc, double step_size, double rate);

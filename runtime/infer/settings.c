@@ -46,7 +46,7 @@ enum {
     SHORT_EXTENSION = 2,
     DENSE_BY_DEFAULT = 40, /* parameters, in a model without hidden units */
     DENSE_AT_MOST = 2000,  /* parameters */
-    NETWORK_MCLMC_DRAWS = 600,
+    NETWORK_MCLMC_DRAWS = 600, /* at most */
     MCLMC_STEPS = 32, /* in a transition */
 };
 static const double DEFAULT_TARGET_ACCEPT = 0.8;
@@ -54,12 +54,19 @@ static const double DEFAULT_TARGET_ACCEPT = 0.8;
 /* Costs are floating-point operations in a gradient. Up to this one, a network can afford NUTS's
  * thousand gradients a draw. */
 static const double NUTS_NETWORK_COST = 2e5;
-/* Up to this one, MCLMC makes all the default draws. Beyond it they fall with the cube root.
- * Chains go on sharpening their fit for long, so thousands of rows still get the full length. */
+/* A network's MCLMC chain makes the draws that this many operations a step pay for. */
+static const double MCLMC_BUDGET = 8e8;
+/* Many rows to a parameter make a sharp posterior, which chains are slow to reach. So there are at
+ * least this many draws, times the square root of that ratio. */
+static const double MCLMC_DRAWS_TO_SHARPEN = 100;
+/* Beyond this cost, the draws fall with its cube root. */
 static const double MCLMC_FULL_LENGTH_COST = 3e7;
-static const double MCLMC_LONG_EXTENSION_COST = 1e6;
-static const double MCLMC_FEWEST_DRAWS = 150, MCLMC_DRAWS_MULTIPLE = 50;
+static const double MCLMC_LONG_EXTENSION_COST = 5e5;
+static const double MCLMC_FEWEST_DRAWS = 200, MCLMC_DRAWS_MULTIPLE = 50;
 static const double MCLMC_WARMUP_SHARE = 0.6; /* of the default draws */
+/* Below this R-hat the chains overlap, and more draws steady their pooled predictions. Above it
+ * they have settled on different fits, and pooling is all that helps. */
+static const double MCLMC_OVERLAP_RHAT = 1.4;
 
 static void set_default(long *option, long value) {
     if (*option == BNN_UNSET) *option = value;
@@ -155,7 +162,17 @@ static bool resolve_hamiltonian(bnn_settings *settings, const bnn_model *model, 
     return resolve_metric(settings, model, error) && resolve_hyper(settings, model, error);
 }
 
-static bool resolve_mclmc(bnn_settings *settings, const bnn_model *model, double cost,
+static double mclmc_draws(const bnn_model *model, size_t rows) {
+    double cost = (double)rows * model->cost_per_row, draws = DEFAULT_DRAWS;
+    if (model->hidden_units > 0) {
+        double needed = MCLMC_DRAWS_TO_SHARPEN * sqrt((double)rows / (double)model->dimension);
+        draws = fmin(fmax(needed, MCLMC_BUDGET / cost), NETWORK_MCLMC_DRAWS);
+    }
+    draws /= cbrt(fmax(1, cost / MCLMC_FULL_LENGTH_COST));
+    return fmax(MCLMC_FEWEST_DRAWS, MCLMC_DRAWS_MULTIPLE * round(draws / MCLMC_DRAWS_MULTIPLE));
+}
+
+static bool resolve_mclmc(bnn_settings *settings, const bnn_model *model, size_t rows,
                           bnn_error *error) {
     if (model->dimension < 2) {
         return bnn_fail(error, "MCLMC needs at least two parameters. Use --method nuts");
@@ -166,20 +183,18 @@ static bool resolve_mclmc(bnn_settings *settings, const bnn_model *model, double
     settings->step_size = settings->target_accept = BNN_UNSET;
     settings->max_depth = BNN_UNSET;
     settings->steps = MCLMC_STEPS;
-    double draws = model->hidden_units > 0 ? NETWORK_MCLMC_DRAWS : DEFAULT_DRAWS;
-    draws /= cbrt(fmax(1, cost / MCLMC_FULL_LENGTH_COST));
-    draws = fmax(MCLMC_FEWEST_DRAWS, MCLMC_DRAWS_MULTIPLE * round(draws / MCLMC_DRAWS_MULTIPLE));
+    double draws = mclmc_draws(model, rows);
     set_default(&settings->warmup, lround(MCLMC_WARMUP_SHARE * draws));
     set_default(&settings->draws, lround(draws));
     return true;
 }
 
-static bool resolve_method(bnn_settings *settings, const bnn_model *model, double cost,
+static bool resolve_method(bnn_settings *settings, const bnn_model *model, size_t rows,
                            bnn_error *error) {
     switch (settings->method) {
     case BNN_METHOD_NUTS:
     case BNN_METHOD_HMC: return resolve_hamiltonian(settings, model, error);
-    case BNN_METHOD_MCLMC: return resolve_mclmc(settings, model, cost, error);
+    case BNN_METHOD_MCLMC: return resolve_mclmc(settings, model, rows, error);
     case BNN_METHOD_MAP:
     case BNN_METHOD_MLE: settings->chains = settings->draws = 1; break;
     default: break;
@@ -195,7 +210,7 @@ bool bnn_settings_resolve(bnn_settings *settings, const bnn_model *model, size_t
     bool is_auto = settings->method == BNN_METHOD_AUTO;
     bool until_stable = is_auto && settings->draws == BNN_UNSET;
     if (is_auto) settings->method = choose_method(settings, model, rows, reasons);
-    if (!resolve_method(settings, model, cost, error)) return false;
+    if (!resolve_method(settings, model, rows, error)) return false;
     set_default(&settings->chains, DEFAULT_CHAINS);
     set_default(&settings->draws, DEFAULT_DRAWS);
     set_default(&settings->thin, 1);
@@ -205,17 +220,9 @@ bool bnn_settings_resolve(bnn_settings *settings, const bnn_model *model, size_t
     return true;
 }
 
-/* While chains explore one region, the square of R-hat nears 1 in inverse proportion to the draws.
- * Where even that is too slow they have settled on different fits, and pooling is all that helps.
- */
-static bool may_yet_agree(const bnn_settings *settings, double rhat) {
-    double growth = (double)settings->max_draws / (double)settings->draws;
-    return rhat * rhat - 1 <= growth * (BNN_RHAT_LIMIT * BNN_RHAT_LIMIT - 1);
-}
-
 bool bnn_settings_extend(bnn_settings *settings, const bnn_stability *stability) {
     if (stability->converged || settings->draws >= settings->max_draws) return false;
-    if (settings->method == BNN_METHOD_MCLMC && !may_yet_agree(settings, stability->rhat_max)) {
+    if (settings->method == BNN_METHOD_MCLMC && !(stability->rhat_max < MCLMC_OVERLAP_RHAT)) {
         return false;
     }
     settings->draws =
