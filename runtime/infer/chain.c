@@ -50,6 +50,9 @@ static bool assemble(bnn_chain *chain, const bnn_settings *settings, size_t thre
     bnn_sampler_init(&chain->sampler, bnn_target_density(chain->target), settings, chain->index,
                      pool);
     if (model->hidden_units > 0) chain->sampler.mclmc.tuning = bnn_mclmc_for_networks;
+    if (bnn_is_sharp_network(model, chain->dataset->rows)) {
+        chain->sampler.mclmc.tuning = bnn_mclmc_for_sharp_networks;
+    }
     return !pool->failed || bnn_fail_memory(error);
 }
 

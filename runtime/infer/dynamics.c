@@ -60,8 +60,7 @@ BNN_HOT static double last_kick(const bnn_metric *metric, bnn_point *point, doub
 
 static double dense_kick(bnn_metric *metric, bnn_point *point, double kick) {
     size_t n = metric->dimension;
-    for (size_t i = 0; i < n; i++) metric->vector[i] = metric->scale[i] * point->gradient[i];
-    bnn_factor_multiply(n, metric->factor, true, metric->vector);
+    bnn_metric_whiten(metric, point->gradient, metric->vector);
     double squares = 0;
     for (size_t i = 0; i < n; i++) {
         point->momentum[i] += kick * metric->vector[i];
@@ -70,21 +69,13 @@ static double dense_kick(bnn_metric *metric, bnn_point *point, double kick) {
     return squares / 2;
 }
 
-static void dense_drift(bnn_metric *metric, bnn_point *point, double drift) {
-    size_t n = metric->dimension;
-    memcpy(metric->vector, point->momentum, n * sizeof(double));
-    bnn_factor_multiply(n, metric->factor, false, metric->vector);
-    for (size_t i = 0; i < n; i++)
-        point->position[i] += drift * metric->scale[i] * metric->vector[i];
-}
-
 double bnn_leapfrog(bnn_dynamics *dynamics, bnn_point *point, double step, long count) {
     bnn_metric *metric = &dynamics->metric;
     for (long i = 0; i < count; i++) {
         double kick = i == 0 ? step / 2 : step;
         if (metric->factor) {
             dense_kick(metric, point, kick);
-            dense_drift(metric, point, step);
+            bnn_metric_move(metric, point->momentum, step, point->position);
         } else {
             kick_and_drift(metric, point, kick, step);
         }

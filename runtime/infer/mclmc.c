@@ -13,6 +13,9 @@ const bnn_mclmc_tuning bnn_mclmc_for_formulas = {.energy_variance = 3e-5, .lengt
  */
 const bnn_mclmc_tuning bnn_mclmc_for_networks = {
     .energy_variance = 1e-3, .length_in_spreads = 20, .tracking_rate = 0.05};
+/* With many rows, finding a good fit matters more to the predictions than the spread around it. */
+const bnn_mclmc_tuning bnn_mclmc_for_sharp_networks = {
+    .energy_variance = 1e-2, .length_in_spreads = 60, .tracking_rate = 0.05};
 
 /* A step is divided if its energy error exceeds both this and this multiple of the usual. */
 static const double UNSTEADY_ERROR = 1, UNSTEADY_RATIO = 5;
@@ -30,48 +33,45 @@ void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long steps, bnn_pool *po
     mclmc->spread = sqrt((double)dimension);
     bnn_point_init(&mclmc->start, dimension, pool);
     bnn_point_init(&mclmc->previous, dimension, pool);
+    mclmc->force = bnn_pool_doubles(pool, dimension);
     mclmc->noise = bnn_pool_doubles(pool, dimension);
 }
 
-/* Turns the direction towards the gradient for the time `turn`, exactly, and then moves the
- * position by `drift`. Returns the change in kinetic energy. */
-BNN_HOT static double turn_and_drift(const bnn_metric *metric, bnn_point *point, double turn,
-                                     double drift) {
-    const double *scale = metric->scale, *gradient = point->gradient;
-    double *position = point->position, *direction = point->momentum;
-    size_t n = metric->dimension;
+/* Turns the direction towards the whitened gradient for a time, exactly. Returns the change in
+ * kinetic energy. */
+BNN_HOT static double turn(size_t n, double *direction, const double *force, double time) {
     double squares = 0, along = 0, own_squares = 0;
 #pragma omp simd reduction(+ : squares, along, own_squares)
     for (size_t i = 0; i < n; i++) {
-        double force = scale[i] * gradient[i];
-        squares += force * force;
-        along += force * direction[i];
+        squares += force[i] * force[i];
+        along += force[i] * direction[i];
         own_squares += direction[i] * direction[i];
     }
     /* Dividing by the direction's own length stops rounding errors from growing. */
     double own_length = sqrt(own_squares), strength = squares == 0 ? 1e-150 : sqrt(squares);
     double cosine = along / (strength * own_length), freedom = (double)n - 1;
-    double angle = turn * strength / freedom, decay = exp(-angle);
+    double angle = time * strength / freedom, decay = exp(-angle);
     double norm = 1 + cosine + (1 - cosine) * decay * decay;
     double keep = 2 * decay / (norm * own_length);
     double pull = (1 - decay) * (1 + decay + cosine * (1 - decay)) / (norm * strength);
 #pragma omp simd
-    for (size_t i = 0; i < n; i++) {
-        double turned = keep * direction[i] + pull * scale[i] * gradient[i];
-        position[i] += drift * scale[i] * turned;
-        direction[i] = turned;
-    }
+    for (size_t i = 0; i < n; i++) direction[i] = keep * direction[i] + pull * force[i];
     return freedom * (angle + log(norm / 2));
 }
 
-/* Returns the energy error. */
-static double integrate(bnn_dynamics *dynamics, double step) {
+static void find_force(bnn_mclmc *mclmc, const bnn_dynamics *dynamics) {
+    bnn_metric_whiten(&dynamics->metric, dynamics->current.gradient, mclmc->force);
+}
+
+/* Returns the energy error. The force is that of the current point, before and after. */
+static double integrate(bnn_mclmc *mclmc, bnn_dynamics *dynamics, double step) {
     bnn_point *point = &dynamics->current;
-    const bnn_metric *metric = &dynamics->metric;
-    double error = point->log_density;
-    error += turn_and_drift(metric, point, step / 2, step);
+    size_t n = dynamics->dimension;
+    double error = point->log_density + turn(n, point->momentum, mclmc->force, step / 2);
+    bnn_metric_move(&dynamics->metric, point->momentum, step, point->position);
     point->log_density = bnn_density_at(dynamics->density, point->position, point->gradient);
-    return error + turn_and_drift(metric, point, step / 2, 0) - point->log_density;
+    find_force(mclmc, dynamics);
+    return error + turn(n, point->momentum, mclmc->force, step / 2) - point->log_density;
 }
 
 /* Keeps the share `memory` of the direction. The next turn restores its unit length. */
@@ -91,13 +91,14 @@ static bool advance(bnn_mclmc *mclmc, bnn_dynamics *dynamics, int *halvings, lon
     double limit = fmax(UNSTEADY_ERROR, UNSTEADY_RATIO * sqrt(target));
     for (long parts = 1L << *halvings; parts > 0; ++*gradients) {
         bnn_point_copy(&mclmc->previous, &dynamics->current, dynamics->dimension);
-        double error = integrate(dynamics, dynamics->step_size / (double)(1L << *halvings));
+        double error = integrate(mclmc, dynamics, dynamics->step_size / (double)(1L << *halvings));
         if (fabs(error) < limit) {
             mclmc->energy_error += error * error / target / (double)mclmc->steps;
             parts--;
             continue;
         }
         bnn_point_swap(&dynamics->current, &mclmc->previous);
+        find_force(mclmc, dynamics);
         mclmc->energy_error = INFINITY;
         if (++*halvings > MAX_HALVINGS) return false;
         parts *= 2;
@@ -105,12 +106,13 @@ static bool advance(bnn_mclmc *mclmc, bnn_dynamics *dynamics, int *halvings, lon
     return true;
 }
 
-bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics) {
+bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics, bool observing) {
     bnn_transition report = {.acceptance = NAN};
     double steps_per_length = mclmc->tuning.length_in_spreads * mclmc->spread / dynamics->step_size;
     long dose = lround(fmax(1, fmin(steps_per_length / DOSES_PER_LENGTH, (double)mclmc->steps)));
     int halvings = 0;
     bnn_point_copy(&mclmc->start, &dynamics->current, dynamics->dimension);
+    find_force(mclmc, dynamics);
     mclmc->energy_error = 0;
     for (long step = 0; step < mclmc->steps; step++) {
         if (step % dose == 0) {
@@ -122,6 +124,11 @@ bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics) {
             add_noise(mclmc, dynamics, 0);
             report.divergences = 1;
             break;
+        }
+        /* A dense metric needs more points than there are transitions. */
+        if (observing && dynamics->metric.from_gradients) {
+            bnn_metric_observe(&dynamics->metric, dynamics->current.position,
+                               dynamics->current.gradient);
         }
     }
     report.energy = -dynamics->current.log_density;

@@ -1,6 +1,7 @@
 /* Estimates diagonal and dense metrics from draws and their gradients. */
 #include "infer/metric.h"
 
+#include "infer/hot.h"
 #include "infer/linalg.h"
 
 #include <math.h>
@@ -13,6 +14,9 @@ static const double MEAN_TOLERANCE = 1e-6;
 static const double RIDGE = 1e-6;
 /* More is added when the draws are few for the dimension. */
 static const double RIDGE_WHEN_FEW = 0.1;
+/* For a metric from gradients alone: the share by which each variance is raised, and the curvature
+ * of a standard normal prior, which bounds the moves that no gradient has yet opposed. */
+static const double GRADIENT_SHRINKAGE = 1e-3, PRIOR_CURVATURE = 1;
 
 static void init_moments(bnn_moments *moments, size_t dimension, bool dense, bnn_pool *pool) {
     moments->mean = bnn_pool_doubles(pool, dimension);
@@ -25,21 +29,45 @@ static void set_identity(double *matrix, size_t n) {
     for (size_t i = 0; i < n; i++) matrix[i * n + i] = 1;
 }
 
-void bnn_metric_init(bnn_metric *metric, bnn_metric_kind kind, size_t dimension, bnn_pool *pool) {
-    bool dense = kind == BNN_METRIC_DENSE && dimension > 1;
-    *metric = (bnn_metric){.kind = kind, .dimension = dimension};
+void bnn_metric_init(bnn_metric *metric, const bnn_settings *settings, size_t dimension,
+                     bnn_pool *pool) {
+    bool dense = settings->metric == BNN_METRIC_DENSE && dimension > 1;
+    *metric = (bnn_metric){.kind = settings->metric,
+                           .from_gradients = dense && settings->method == BNN_METHOD_MCLMC,
+                           .dimension = dimension};
     metric->scale = bnn_pool_doubles(pool, dimension);
     metric->vector = bnn_pool_doubles(pool, dimension);
-    init_moments(&metric->draws, dimension, dense, pool);
+    init_moments(&metric->draws, dimension, dense && !metric->from_gradients, pool);
     init_moments(&metric->gradients, dimension, dense, pool);
     if (dense) {
         metric->factor = bnn_pool_doubles(pool, dimension * dimension);
         metric->matrices[0] = bnn_pool_doubles(pool, dimension * dimension);
-        metric->matrices[1] = bnn_pool_doubles(pool, dimension * dimension);
     }
+    if (metric->draws.products) metric->matrices[1] = bnn_pool_doubles(pool, dimension * dimension);
     if (pool->failed) return;
     for (size_t i = 0; i < dimension; i++) metric->scale[i] = 1;
     if (dense) set_identity(metric->factor, dimension);
+}
+
+BNN_HOT void bnn_metric_whiten(const bnn_metric *metric, const double *gradient, double *force) {
+    const double *scale = metric->scale;
+    size_t n = metric->dimension;
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) force[i] = scale[i] * gradient[i];
+    if (metric->factor) bnn_factor_multiply(n, metric->factor, true, force);
+}
+
+BNN_HOT void bnn_metric_move(bnn_metric *metric, const double *velocity, double time,
+                             double *position) {
+    const double *scale = metric->scale;
+    size_t n = metric->dimension;
+    if (metric->factor) {
+        memcpy(metric->vector, velocity, n * sizeof *velocity);
+        bnn_factor_multiply(n, metric->factor, false, metric->vector);
+        velocity = metric->vector;
+    }
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) position[i] += time * scale[i] * velocity[i];
 }
 
 /* Welford's update. */
@@ -141,6 +169,24 @@ double bnn_metric_update(bnn_metric *metric) {
     clear(&metric->draws, metric->dimension);
     clear(&metric->gradients, metric->dimension);
     return spread;
+}
+
+void bnn_metric_follow(bnn_metric *metric, double memory) {
+    if (metric->count < FEWEST_DRAWS) return;
+    size_t n = metric->dimension;
+    double *products = metric->gradients.products, *estimate = metric->matrices[0];
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j <= i; j++) {
+            estimate[i * n + j] = products[i * n + j] / (double)metric->count;
+            products[i * n + j] *= memory;
+        }
+        double *variance = &estimate[i * n + i];
+        *variance += GRADIENT_SHRINKAGE * *variance + fmin(*variance, PRIOR_CURVATURE);
+    }
+    metric->count = (uint64_t)ceil(memory * (double)metric->count);
+    if (!bnn_cholesky(n, estimate, NULL)) return;
+    bnn_cholesky_invert(n, estimate);
+    if (bnn_cholesky(n, estimate, NULL)) memcpy(metric->factor, estimate, n * n * sizeof *estimate);
 }
 
 double bnn_metric_diagonal(const bnn_metric *metric, size_t index) {

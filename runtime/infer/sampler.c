@@ -15,6 +15,9 @@ static const double AVERAGE_DECAY = 0.75;
 
 /* How many transitions MCLMC's step size remembers at most while the metric still changes. */
 static const double MCLMC_WINDOW_MEMORY = 3;
+/* A metric from gradients is renewed often, so that it damps a direction as soon as that turns
+ * stiff. A gradient's weight in it is in proportion to the time at which it was seen. */
+enum { GRADIENT_WINDOW = 10 };
 
 void bnn_sampler_init(bnn_sampler *sampler, bnn_density *density, const bnn_settings *settings,
                       size_t chain, bnn_pool *pool) {
@@ -24,7 +27,7 @@ void bnn_sampler_init(bnn_sampler *sampler, bnn_density *density, const bnn_sett
         .dynamics = {.density = density,
                      .dimension = n,
                      .random = bnn_random_stream(settings->seed, chain, BNN_STREAM_SAMPLER)}};
-    bnn_metric_init(&sampler->dynamics.metric, settings->metric, n, pool);
+    bnn_metric_init(&sampler->dynamics.metric, settings, n, pool);
     bnn_point_init(&sampler->dynamics.current, n, pool);
     bnn_point_init(&sampler->trial, n, pool);
     switch (settings->method) {
@@ -41,9 +44,14 @@ bool bnn_sampler_reevaluate(bnn_sampler *sampler) {
     return isfinite(point->log_density) && bnn_all_finite(dynamics->dimension, point->gradient);
 }
 
-/* Windows end at the start of the finish, at half of that, at a quarter, and so on. */
+/* Windows end at the start of the finish, at half of that, at a quarter, and so on. A metric from
+ * gradients has short ones instead, to the end of warm-up. */
 static uint64_t next_window_end(const bnn_sampler *sampler) {
     double warmup = (double)sampler->settings.warmup;
+    if (sampler->dynamics.metric.from_gradients) {
+        uint64_t next = sampler->transitions + GRADIENT_WINDOW;
+        return (double)(next + SHORTEST_FINISH) <= warmup ? next : 0;
+    }
     uint64_t end = (uint64_t)fmax(0, warmup - fmax(SHORTEST_FINISH, FINISH_SHARE * warmup));
     uint64_t earliest = sampler->transitions + SHORTEST_WINDOW;
     if (sampler->settings.metric == BNN_METRIC_UNIT || end < earliest) return 0;
@@ -116,9 +124,17 @@ static void adapt_step_size(bnn_sampler *sampler, double acceptance) {
 }
 
 static void close_window(bnn_sampler *sampler) {
-    double spread = bnn_metric_update(&sampler->dynamics.metric);
-    if (spread > 0) sampler->mclmc.spread = spread;
+    bnn_metric *metric = &sampler->dynamics.metric;
     sampler->window_end = next_window_end(sampler);
+    if (metric->from_gradients) {
+        double now = (double)sampler->transitions;
+        bool is_first = sampler->transitions <= GRADIENT_WINDOW;
+        bnn_metric_follow(metric, now / (now + GRADIENT_WINDOW));
+        if (!is_first) return; /* later estimates are too alike to upset the step size */
+    } else {
+        double spread = bnn_metric_update(metric);
+        if (spread > 0) sampler->mclmc.spread = spread;
+    }
     restart_step_size(sampler);
 }
 
@@ -139,7 +155,8 @@ static bnn_transition move(bnn_sampler *sampler, bool warming_up) {
     bnn_dynamics *dynamics = &sampler->dynamics;
     switch (sampler->settings.method) {
     case BNN_METHOD_HMC: return bnn_hmc_step(&sampler->hmc, dynamics, warming_up);
-    case BNN_METHOD_MCLMC: return bnn_mclmc_step(&sampler->mclmc, dynamics);
+    case BNN_METHOD_MCLMC:
+        return bnn_mclmc_step(&sampler->mclmc, dynamics, sampler->window_end > 0);
     default: return bnn_nuts_step(&sampler->nuts, dynamics);
     }
 }

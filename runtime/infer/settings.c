@@ -44,10 +44,12 @@ enum {
     NETWORK_HMC_DRAWS = 250,
     LONG_EXTENSION = 4, /* `auto` may go on to this many times the draws */
     SHORT_EXTENSION = 2,
-    DENSE_BY_DEFAULT = 40, /* parameters, in a model without hidden units */
-    DENSE_AT_MOST = 2000,  /* parameters */
-    NETWORK_MCLMC_DRAWS = 600, /* at most */
-    MCLMC_STEPS = 32, /* in a transition */
+    DENSE_BY_DEFAULT = 40,         /* parameters, in a model without hidden units */
+    DENSE_AT_MOST = 2000,          /* parameters */
+    NETWORK_MCLMC_DRAWS = 500,     /* at most */
+    MCLMC_DENSE_BY_DEFAULT = 1000, /* parameters, at most */
+    SHARP_ROWS = 20,               /* to a parameter, at least */
+    MCLMC_STEPS = 32,              /* in a transition */
 };
 static const double DEFAULT_TARGET_ACCEPT = 0.8;
 
@@ -58,7 +60,7 @@ static const double NUTS_NETWORK_COST = 2e5;
 static const double MCLMC_BUDGET = 8e8;
 /* Many rows to a parameter make a sharp posterior, which chains are slow to reach. So there are at
  * least this many draws, times the square root of that ratio. */
-static const double MCLMC_DRAWS_TO_SHARPEN = 100;
+static const double MCLMC_DRAWS_TO_SHARPEN = 120;
 /* Beyond this cost, the draws fall with its cube root. */
 static const double MCLMC_FULL_LENGTH_COST = 3e7;
 static const double MCLMC_LONG_EXTENSION_COST = 5e5;
@@ -66,7 +68,11 @@ static const double MCLMC_FEWEST_DRAWS = 200, MCLMC_DRAWS_MULTIPLE = 50;
 static const double MCLMC_WARMUP_SHARE = 0.6; /* of the default draws */
 /* Below this R-hat the chains overlap, and more draws steady their pooled predictions. Above it
  * they have settled on different fits, and pooling is all that helps. */
-static const double MCLMC_OVERLAP_RHAT = 1.4;
+static const double MCLMC_OVERLAP_RHAT = 1.3;
+
+bool bnn_is_sharp_network(const bnn_model *model, size_t rows) {
+    return model->hidden_units > 0 && rows >= SHARP_ROWS * model->dimension;
+}
 
 static void set_default(long *option, long value) {
     if (*option == BNN_UNSET) *option = value;
@@ -178,15 +184,21 @@ static bool resolve_mclmc(bnn_settings *settings, const bnn_model *model, size_t
         return bnn_fail(error, "MCLMC needs at least two parameters. Use --method nuts");
     }
     settings->hyper = BNN_HYPER_JOINT;
-    settings->metric = BNN_METRIC_DIAG;
+    bool is_sharp = bnn_is_sharp_network(model, rows);
+    if (settings->metric == BNN_METRIC_AUTO) {
+        /* Beside a gradient over that many rows, a matrix product costs little. */
+        bool dense = is_sharp && model->dimension <= MCLMC_DENSE_BY_DEFAULT;
+        settings->metric = dense ? BNN_METRIC_DENSE : BNN_METRIC_DIAG;
+    }
     settings->no_adapt = false;
     settings->step_size = settings->target_accept = BNN_UNSET;
     settings->max_depth = BNN_UNSET;
     settings->steps = MCLMC_STEPS;
     double draws = mclmc_draws(model, rows);
-    set_default(&settings->warmup, lround(MCLMC_WARMUP_SHARE * draws));
-    set_default(&settings->draws, lround(draws));
-    return true;
+    /* A sharp posterior is long to reach, and its draws then predict much alike. */
+    set_default(&settings->warmup, lround(is_sharp ? draws : MCLMC_WARMUP_SHARE * draws));
+    set_default(&settings->draws, lround(is_sharp ? draws / 2 : draws));
+    return resolve_metric(settings, model, error);
 }
 
 static bool resolve_method(bnn_settings *settings, const bnn_model *model, size_t rows,

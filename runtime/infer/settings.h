@@ -80,4 +80,8 @@ typedef struct {
  * draws < max_draws, the driver asks this. True means that it raised `draws`; the chains go on. */
 bool bnn_settings_extend(bnn_settings *settings, const bnn_stability *stability);
 
+/* Whether a network has so many rows to each parameter that its posterior is very narrow in some
+ * combinations of the weights, and its predictions' error is nearly all noise. */
+bool bnn_is_sharp_network(const bnn_model *model, size_t rows);
+
 #endif

@@ -6,7 +6,8 @@
 #include "infer/mode.h"
 #include "infer/vi.h"
 
-enum { NETWORK_ITERATIONS = 200 };
+/* A longer climb saves warm-up, but overfits unless there are many rows. */
+enum { NETWORK_ITERATIONS = 200, SHARP_NETWORK_ITERATIONS = 1000 };
 /* A network that starts by explaining everything as noise may never leave that state, while one
  * that fits too closely soon relaxes. So at first the likelihood counts this many times. */
 static const double EAGERNESS = 10;
@@ -60,7 +61,9 @@ static bool start_from_climbs(bnn_search *search, double *values, bnn_error *err
         bnn_ascent ascent;
         return bnn_climb_from_guesses(search, &goal, &effort, values, &ascent, error);
     }
-    effort.iterations = NETWORK_ITERATIONS;
+    bool is_sharp = bnn_is_sharp_network(search->dataset->model, search->dataset->rows);
+    bool is_long = is_sharp && search->settings->method == BNN_METHOD_MCLMC;
+    effort.iterations = is_long ? SHARP_NETWORK_ITERATIONS : NETWORK_ITERATIONS;
     return bnn_climb_from_guess(search, &goal, &effort, EAGERNESS, values, error) &&
            fit_scales(search, values, error);
 }
