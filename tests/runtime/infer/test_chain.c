@@ -28,6 +28,7 @@ static const variant VARIANTS[] = {
     {BNN_METHOD_MCLMC, BNN_HYPER_JOINT, BNN_METRIC_DIAG},
     {BNN_METHOD_NUTS, BNN_HYPER_GIBBS, BNN_METRIC_DENSE},
     {BNN_METHOD_HMC, BNN_HYPER_GIBBS, BNN_METRIC_UNIT},
+    {BNN_METHOD_MCLMC, BNN_HYPER_JOINT, BNN_METRIC_DENSE},
 };
 
 static bnn_settings settings_of(variant chosen) {

@@ -167,6 +167,33 @@ static void mclmc_has_little_bias_in_few_and_in_many_dimensions(void **state) {
     check_gaussian((gaussian){MOST_DIMENSIONS, 0.8, 1.05}, &settings);
 }
 
+static void mclmcs_dense_metric_undoes_correlation_and_scale(void **state) {
+    (void)state;
+    bnn_settings dense = settings_for(BNN_METHOD_MCLMC, BNN_METRIC_DENSE, 10000);
+    check_gaussian((gaussian){5, 0.999, 10}, &dense);
+    check_gaussian((gaussian){MOST_DIMENSIONS, 0.99, 0.9}, &dense);
+}
+
+/* A step that suits the funnel's mouth is unstable in its neck. */
+static void mclmc_divides_its_steps_in_a_funnel(void **state) {
+    (void)state;
+    bnn_settings settings = settings_for(BNN_METHOD_MCLMC, BNN_METRIC_UNIT, 20000);
+    bnn_density density = {2, funnel_density, NULL, 0};
+    bnn_pool pool = {0};
+    bnn_sampler sampler;
+    settings.warmup = 0;
+    start(&sampler, &density, &settings, &pool);
+    sampler.dynamics.step_size = 0.3;
+    long in_neck = 0, divergences = 0;
+    for (long i = 0; i < settings.draws; i++) {
+        divergences += bnn_sampler_step(&sampler).divergences;
+        in_neck += sampler.dynamics.current.position[0] < -3;
+    }
+    assert_near((double)in_neck / (double)settings.draws, 0.1587, 0.05); /* Phi(-1) */
+    assert_true(divergences < settings.draws / 100);
+    bnn_pool_free(&pool);
+}
+
 static void nuts_reaches_the_neck_of_a_funnel(void **state) {
     (void)state;
     bnn_settings settings = settings_for(BNN_METHOD_NUTS, BNN_METRIC_DIAG, 200000);
@@ -237,6 +264,8 @@ int main(void) {
         cmocka_unit_test(under_the_unit_metric_trajectories_span_the_widest_direction),
         cmocka_unit_test(skewed_moments_are_right),
         cmocka_unit_test(mclmc_has_little_bias_in_few_and_in_many_dimensions),
+        cmocka_unit_test(mclmcs_dense_metric_undoes_correlation_and_scale),
+        cmocka_unit_test(mclmc_divides_its_steps_in_a_funnel),
         cmocka_unit_test(nuts_reaches_the_neck_of_a_funnel),
         cmocka_unit_test(a_wall_gives_divergences_and_the_truncated_mean),
         cmocka_unit_test(without_adaptation_hmc_takes_exactly_its_steps),

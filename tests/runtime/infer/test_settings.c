@@ -56,6 +56,20 @@ static void auto_goes_on_while_that_can_help(void **state) {
     assert_true(bnn_settings_extend(&ensemble, &(bnn_stability){.rhat_max = 1.08}));
 }
 
+static void many_rows_to_a_parameter_get_a_dense_metric_and_a_longer_warmup(void **state) {
+    (void)state;
+    const bnn_model small = {.dimension = 300, .cost_per_row = 2000, .hidden_units = 50};
+    bnn_settings given = bnn_settings_unset();
+    bnn_settings few = resolved(given, &small, 2000), many = resolved(given, &small, 10000);
+    assert_int_equal(few.metric, BNN_METRIC_DIAG);
+    assert_int_equal(many.metric, BNN_METRIC_DENSE);
+    assert_true(many.warmup > 2 * few.warmup);
+    assert_int_equal(resolved(given, &NETWORK, 1000000).metric, BNN_METRIC_DIAG);
+    given.method = BNN_METHOD_MCLMC;
+    given.metric = BNN_METRIC_DIAG;
+    assert_int_equal(resolved(given, &small, 10000).metric, BNN_METRIC_DIAG);
+}
+
 static void check_refusal(bnn_settings settings, const bnn_model *model, const char *expected) {
     bnn_error error;
     assert_false(bnn_settings_resolve(&settings, model, 10, NULL, &error));
@@ -87,6 +101,7 @@ int main(void) {
         cmocka_unit_test(auto_is_exact_where_that_is_affordable_or_asked_for),
         cmocka_unit_test(given_lengths_are_kept_even_when_zero),
         cmocka_unit_test(auto_goes_on_while_that_can_help),
+        cmocka_unit_test(many_rows_to_a_parameter_get_a_dense_metric_and_a_longer_warmup),
         cmocka_unit_test(contradictions_are_refused_only_where_they_apply),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
