@@ -175,9 +175,11 @@ BNN_INLINE void bnn_dense_outer_wide(bnn_real *totals, bnn_real *turned, size_t 
                                      const bnn_vec *out_gradient, const bnn_vec *in, size_t units,
                                      size_t fan_in, size_t tile, size_t vectors) {
     const size_t rows = vectors * BNN_LANES, tile_rows = tile * BNN_LANES;
-    for (size_t r = 0; r < rows; r++) {
-        for (size_t i = 0; i < padded; i++) {
-            turned[r * padded + i] = i < fan_in ? ((const bnn_real *)in)[i * tile_rows + r] : 0;
+    for (size_t i = 0; i < padded; i += BNN_LANES) {
+        const size_t left = i < fan_in ? fan_in - i : 0;
+        for (size_t v = 0; v < vectors; v++) {
+            bnn_transpose((bnn_vec *)(turned + v * BNN_LANES * padded + i), padded / BNN_LANES,
+                          left ? in + i * tile + v : in, tile, left);
         }
     }
     bnn_multiply((bnn_product){(bnn_vec *)totals, (const bnn_vec *)turned, padded / BNN_LANES,

@@ -18,22 +18,45 @@ BNN_INLINE bnn_vec bnn_valid_rows(size_t v, size_t rows) {
     return bnn_vless(lanes, bnn_splat_real((bnn_real)((ptrdiff_t)rows - (ptrdiff_t)v * BNN_LANES)));
 }
 
-/* The sums of neighbouring lanes: a's in the first half, and b's in the second. */
-BNN_INLINE bnn_vec bnn_add_neighbours(bnn_vec a, bnn_vec b) {
+/* Every second lane from `first`, which is 0 or 1: a's in the first half, and b's in the second. */
+BNN_INLINE bnn_vec bnn_alternate_lanes(bnn_vec a, bnn_vec b, int first) {
 #ifdef __clang__
-    bnn_vec even = a, odd = a;
+    bnn_vec picked = a;
     BNN_UNROLL
     for (int lane = 0; lane < BNN_LANES; lane++) {
-        even[lane] = (2 * lane < BNN_LANES ? a : b)[2 * lane % BNN_LANES];
-        odd[lane] = (2 * lane < BNN_LANES ? a : b)[2 * lane % BNN_LANES + 1];
+        picked[lane] = (2 * lane < BNN_LANES ? a : b)[2 * lane % BNN_LANES + first];
     }
-    return even + odd;
-#else /* GCC does not see the shuffles in that */
-    bnn_bits even = {0};
+    return picked;
+#else /* GCC does not see the shuffle in that */
+    bnn_bits lanes = {0};
     BNN_UNROLL
-    for (int lane = 0; lane < BNN_LANES; lane++) even[lane] = 2 * (bnn_word)lane;
-    return __builtin_shuffle(a, b, even) + __builtin_shuffle(a, b, even + 1);
+    for (int lane = 0; lane < BNN_LANES; lane++) lanes[lane] = 2 * (bnn_word)lane + (bnn_word)first;
+    return __builtin_shuffle(a, b, lanes);
 #endif
+}
+
+BNN_INLINE bnn_vec bnn_add_neighbours(bnn_vec a, bnn_vec b) {
+    return bnn_alternate_lanes(a, b, 0) + bnn_alternate_lanes(a, b, 1);
+}
+
+/* Transposes a square of as many vectors as lanes. Only `count` are read; the others are zeros. */
+BNN_RARE void bnn_transpose(bnn_vec *out, size_t out_stride, const bnn_vec *in, size_t in_stride,
+                            size_t count) {
+    bnn_vec square[BNN_LANES], dealt[BNN_LANES];
+    BNN_UNROLL
+    for (size_t i = 0; i < BNN_LANES; i++) square[i] = i < count ? in[i * in_stride] : bnn_splat(0);
+    BNN_UNROLL
+    for (int round = 0; round < __builtin_ctz(BNN_LANES); round++) {
+        BNN_UNROLL
+        for (size_t i = 0; i < BNN_LANES / 2; i++) {
+            dealt[i] = bnn_alternate_lanes(square[2 * i], square[2 * i + 1], 0);
+            dealt[BNN_LANES / 2 + i] = bnn_alternate_lanes(square[2 * i], square[2 * i + 1], 1);
+        }
+        BNN_UNROLL
+        for (size_t i = 0; i < BNN_LANES; i++) square[i] = dealt[i];
+    }
+    BNN_UNROLL
+    for (size_t i = 0; i < BNN_LANES; i++) out[i * out_stride] = square[i];
 }
 
 /* Replaces `count` vectors by as many plain numbers: the sum of each one's lanes. */

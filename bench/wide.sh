@@ -1,0 +1,12 @@
+#!/bin/sh
+# Our kernels against OpenBLAS on wide layers, in double and then in single precision.
+set -eu
+root=$(cd "$(dirname "$0")/.." && pwd)
+program=$(mktemp)
+trap 'rm -f "$program"' EXIT
+for precision in -UBNN_USE_SINGLE -DBNN_USE_SINGLE; do
+    ${CC:-cc} -O2 -march=native -ffp-contract=fast "$precision" -I"$root/runtime" \
+        "$root/bench/wide.c" -o "$program" -lopenblas -lm
+    "$program"
+    echo
+done
