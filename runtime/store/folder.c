@@ -4,11 +4,11 @@
 #include "core/files.h"
 #include "store/io.h"
 #include "store/schema.h"
-#include "sweep/sweep.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -181,6 +181,18 @@ bool bnn_folder_claim(const char *path, bool force, bnn_folder *folder, bnn_erro
     }
     folder->run_folder = run_folder;
     return true;
+}
+
+bool bnn_is_sweep(const char *path) {
+    bnn_pool pool = {0};
+    /* A copy may have lost the hidden marker, and a stranger's folder may have a sweep.json. */
+    bool marked = *path && bnn_file_exists(bnn_path_in(&pool, path, BNN_SWEEP_MARKER));
+    json_t *document =
+        marked || !*path ? NULL : json_load_file(bnn_path_in(&pool, path, BNN_SWEEP_FILE), 0, NULL);
+    bool is_ours = marked || json_object_get(document, BNN_SWEEP_FORMAT_KEY);
+    json_decref(document);
+    bnn_pool_free(&pool);
+    return is_ours;
 }
 
 bool bnn_require_fit(const char *path, bnn_error *error) {

@@ -9,6 +9,10 @@
 
 #define BNN_MANIFEST_FILE "fit.json"
 #define BNN_REPLACEMENT_FILE "replacement.json"
+/* What tells the folder of a sweep from that of a fit. */
+#define BNN_SWEEP_FORMAT_KEY "bnn_sweep_format"
+#define BNN_SWEEP_FILE "sweep.json"
+#define BNN_SWEEP_MARKER ".bnn-sweep" /* the first file in the folder; the writer locks it */
 
 typedef struct {
     bnn_pool pool;
@@ -39,6 +43,8 @@ void bnn_folder_release(bnn_folder *folder);
 
 /* Whether the path is a fit's folder, whole, partial or damaged. */
 bool bnn_is_fit(const char *path);
+/* Whether the path is a sweep's folder, finished or not. */
+bool bnn_is_sweep(const char *path);
 /* Refuses, with the reason, a path that has no fit's manifest. */
 bool bnn_require_fit(const char *path, bnn_error *error);
 /* Whether some run holds the folder now. */

@@ -160,18 +160,6 @@ static void read_document(reader *in, const json_t *document, bnn_sweep *sweep) 
     sweep->failures = failures;
 }
 
-bool bnn_is_sweep(const char *path) {
-    bnn_pool pool = {0};
-    /* A copy may have lost the hidden marker, and a stranger's folder may have a sweep.json. */
-    bool marked = *path && bnn_file_exists(bnn_path_in(&pool, path, BNN_SWEEP_MARKER));
-    json_t *document =
-        marked || !*path ? NULL : json_load_file(bnn_path_in(&pool, path, BNN_SWEEP_FILE), 0, NULL);
-    bool is_ours = marked || json_object_get(document, BNN_SWEEP_FORMAT_KEY);
-    json_decref(document);
-    bnn_pool_free(&pool);
-    return is_ours;
-}
-
 bool bnn_sweep_read(const char *path, bnn_sweep *sweep, bnn_error *error) {
     *sweep = (bnn_sweep){0};
     sweep->path = bnn_pool_format(&sweep->pool, "%s", path);

@@ -5,11 +5,9 @@
 
 #include "cli/command.h"
 #include "stats/score.h"
+#include "store/folder.h"
 
 #define BNN_SWEEP_FORMAT 1
-#define BNN_SWEEP_FORMAT_KEY "bnn_sweep_format"
-#define BNN_SWEEP_FILE "sweep.json"
-#define BNN_SWEEP_MARKER ".bnn-sweep" /* the first file in the folder; the writer locks it */
 
 typedef enum { BNN_BY_LOO, BNN_BY_KFOLD, BNN_BY_GROUP, BNN_BY_FORWARD, BNN_BY_TEST } bnn_ranked_by;
 extern const char *const bnn_ranked_by_names[]; /* ends with NULL */
@@ -73,8 +71,6 @@ typedef struct {
     bnn_list warnings;
 } bnn_sweep;
 
-/* Whether the path is a sweep's folder, finished or not. */
-bool bnn_is_sweep(const char *path);
 /* Refuses a sweep that is unfinished, damaged or too new. Free it even after a failure. */
 bool bnn_sweep_read(const char *path, bnn_sweep *sweep, bnn_error *error);
 /* Replaces the file in sweep->path in one step. Every fit lies inside that folder. */
