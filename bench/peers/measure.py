@@ -131,7 +131,7 @@ def our_gradient(sizes: list[int], precision: str, steps: int, compiler: str = "
     command += ["--precision", precision]
     command += "-o fit --force --method hmc --no-adapt --step-size 1e-7 --chains 1".split()
     command += "--warmup 0 --draws 4 --init prior --steps".split()
-    short, long = (min(run(*command, n).seconds for _ in range(8)) for n in (1, 1 + steps))
+    short, long = (min(run(*command, n).seconds for _ in range(5)) for n in (1, 1 + steps))
     return 1e6 * (long - short) / (4 * steps)
 
 
@@ -206,11 +206,13 @@ def effective_draws(overheads: dict[str, float]) -> None:
 def race(tool: str, split: Split, target: float, limit: float, head_start: float) -> Curve:
     """Cold runs of two chains, each three times as long as the last, until one arrives."""
     curve: Curve = []
-    for length in (20, 60, 180, 540, 1620):
+    for length in (10, 30, 90, 270, 810):
         try:
             if tool == "bnn":
-                lengths = ["--chains", 2, "--warmup", length, "--draws", length]
-                curve.append((fit("--precision", "single", *lengths, cold=True).seconds, density()))
+                # Single precision costs a second compilation, which a short run does not repay.
+                options = ["--precision", "single" if length > 50 else "double", "--chains", 2]
+                done = fit(*options, "--warmup", length, "--draws", length, cold=True)
+                curve.append((done.seconds, density()))
             else:
                 done = peer(tool, "fit", "train.npz", 50, length, "draws.npz", limit=limit)
                 curve.append((head_start + done.seconds, peer_density(split)))
@@ -244,8 +246,9 @@ def races(options: argparse.Namespace, compilations: dict[str, Run]) -> None:
 
 
 def compile_stan() -> Run:
-    """An edit recompiles the model but not CmdStan's main, so only the second build counts."""
-    peer("CmdStan", "compile")
+    """An edit recompiles the model but not CmdStan's main, so the first build does not count."""
+    if not Path("network").exists():
+        peer("CmdStan", "compile")
     Path("network").unlink()
     return peer("CmdStan", "compile")
 
@@ -258,23 +261,26 @@ def main() -> None:
     parser.add_argument("--uci", type=absolute, help="the folder that bench/uci.py takes")
     parser.add_argument("--limit", type=float, default=120, help="seconds for one run of a peer")
     parser.add_argument("--plot", type=absolute, default=ROOT / "build/density.svg")
+    parser.add_argument(
+        "--work", type=absolute, default=ROOT / "build/peer-runs", help="keeps CmdStan's main"
+    )
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--without-stan", action="store_true", help="saves its compilation")
     options = parser.parse_args()
     if options.without_stan:
         del PEERS["CmdStan"]
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ["BNN_CACHE_DIR"] = f"{folder}/cache"
-        compilations = {} if options.without_stan else {"CmdStan": compile_stan()}
-        if "gradients" in options.only:
-            gradients()
-        if {"first-draws", "effective-draws"} & set(options.only):
-            overheads = first_draws(compilations)
-            if "effective-draws" in options.only:
-                effective_draws(overheads)
-        if "races" in options.only:
-            races(options, compilations)
+    options.work.mkdir(parents=True, exist_ok=True)
+    os.chdir(options.work)
+    os.environ["BNN_CACHE_DIR"] = str(options.work / "cache")
+    compilations = {} if options.without_stan else {"CmdStan": compile_stan()}
+    if "gradients" in options.only:
+        gradients()
+    if {"first-draws", "effective-draws"} & set(options.only):
+        overheads = first_draws(compilations)
+        if "effective-draws" in options.only:
+            effective_draws(overheads)
+    if "races" in options.only:
+        races(options, compilations)
 
 
 if __name__ == "__main__":

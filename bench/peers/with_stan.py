@@ -18,7 +18,7 @@ import numpy as np
 def compile_model() -> None:
     shutil.copy(Path(__file__).with_name("network.stan"), "network.stan")
     # Eigen's alignment depends on -march, so CmdStan's prebuilt main cannot be used.
-    shutil.copy(Path(cmdstanpy.cmdstan_path()) / "src/cmdstan/main.cpp", "main.cpp")
+    shutil.copy2(Path(cmdstanpy.cmdstan_path()) / "src/cmdstan/main.cpp", "main.cpp")
     options = {
         "CXXFLAGS_OPTIM": "-march=native -DEIGEN_NO_DEBUG -DSTAN_NO_RANGE_CHECKS",
         "CMDSTAN_MAIN": str(Path("main.cpp").resolve()),
