@@ -26,6 +26,7 @@ SHAPES = {"10-3-1": 353, "2-10-1": 225, "1-20-20-2": 200, "8-50-1": 1000, "16-12
 PEERS = {"NumPyro": HERE / "with_numpyro.py", "CmdStan": HERE / "with_stan.py"}
 PARTS = ["gradients", "first-draws", "effective-draws", "races"]
 NEAR = 0.05  # a run has arrived when it is within this many nats a row of a long one
+MOST_ROWS_FOR_STAN = 1000  # its timing of the widest network does not end within five minutes
 ONE_CORE = ["taskset", "-c", "0", "env", "XLA_FLAGS=--xla_cpu_multi_thread_eigen=false"]
 
 
@@ -158,7 +159,7 @@ def gradients() -> None:
                     *ONE_CORE, sys.executable, script, "gradient", "train.npz", shape, precision
                 )
                 for name, script in PEERS.items()
-                if name == "NumPyro" or precision == "double"
+                if name == "NumPyro" or (precision == "double" and count <= MOST_ROWS_FOR_STAN)
             }
             times = [float(done.out) for done in theirs.values()]
             share = flops / ours / 1e3 / peak / (2 if precision == "single" else 1)
