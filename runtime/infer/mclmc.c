@@ -89,7 +89,8 @@ static void add_noise(bnn_mclmc *mclmc, bnn_dynamics *dynamics, double memory) {
 static bool advance(bnn_mclmc *mclmc, bnn_dynamics *dynamics, int *halvings, long *gradients) {
     double target = mclmc->tuning.energy_variance * (double)dynamics->dimension;
     double limit = fmax(UNSTEADY_ERROR, UNSTEADY_RATIO * sqrt(target));
-    for (long parts = 1L << *halvings; parts > 0; ++*gradients) {
+    for (long parts = 1L << *halvings; parts > 0;) {
+        ++*gradients;
         bnn_point_copy(&mclmc->previous, &dynamics->current, dynamics->dimension);
         double error = integrate(mclmc, dynamics, dynamics->step_size / (double)(1L << *halvings));
         if (fabs(error) < limit) {
@@ -125,8 +126,7 @@ bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics, bool obs
             report.divergences = 1;
             break;
         }
-        /* A dense metric needs more points than there are transitions. */
-        if (observing && dynamics->metric.from_gradients) {
+        if (observing && step + 1 < mclmc->steps) {
             bnn_metric_observe(&dynamics->metric, dynamics->current.position,
                                dynamics->current.gradient);
         }

@@ -30,7 +30,7 @@ typedef struct {
 /* The dimension is at least 2. The tuning starts as that for formulas. */
 void bnn_mclmc_init(bnn_mclmc *mclmc, size_t dimension, long steps, bnn_pool *pool);
 /* A transition diverges if dividing a step does not steady the energy. It is then undone, and the
- * direction is drawn anew. `observing` says that the metric is being estimated. */
+ * direction is drawn anew. If `observing`, the metric is shown each point before the last. */
 bnn_transition bnn_mclmc_step(bnn_mclmc *mclmc, bnn_dynamics *dynamics, bool observing);
 /* The step size that is `rate` of the way, in logarithms, to meeting the target. */
 double bnn_mclmc_better_step(const bnn_mclmc *mclmc, double step_size, double rate);

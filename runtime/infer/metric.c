@@ -87,7 +87,7 @@ static void observe(bnn_metric *metric, bnn_moments *moments, const double *samp
 void bnn_metric_observe(bnn_metric *metric, const double *position, const double *gradient) {
     if (metric->kind == BNN_METRIC_UNIT) return;
     metric->count++;
-    observe(metric, &metric->draws, position);
+    if (!metric->from_gradients) observe(metric, &metric->draws, position);
     observe(metric, &metric->gradients, gradient);
 }
 

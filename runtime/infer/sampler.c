@@ -125,10 +125,10 @@ static void adapt_step_size(bnn_sampler *sampler, double acceptance) {
 
 static void close_window(bnn_sampler *sampler) {
     bnn_metric *metric = &sampler->dynamics.metric;
+    bool is_first = sampler->window_end <= GRADIENT_WINDOW;
     sampler->window_end = next_window_end(sampler);
     if (metric->from_gradients) {
         double now = (double)sampler->transitions;
-        bool is_first = sampler->transitions <= GRADIENT_WINDOW;
         bnn_metric_follow(metric, now / (now + GRADIENT_WINDOW));
         if (!is_first) return; /* later estimates are too alike to upset the step size */
     } else {
@@ -155,8 +155,9 @@ static bnn_transition move(bnn_sampler *sampler, bool warming_up) {
     bnn_dynamics *dynamics = &sampler->dynamics;
     switch (sampler->settings.method) {
     case BNN_METHOD_HMC: return bnn_hmc_step(&sampler->hmc, dynamics, warming_up);
-    case BNN_METHOD_MCLMC:
-        return bnn_mclmc_step(&sampler->mclmc, dynamics, sampler->window_end > 0);
+    case BNN_METHOD_MCLMC: /* whose dense metric needs more points than there are transitions */
+        return bnn_mclmc_step(&sampler->mclmc, dynamics,
+                              sampler->window_end > 0 && dynamics->metric.from_gradients);
     default: return bnn_nuts_step(&sampler->nuts, dynamics);
     }
 }

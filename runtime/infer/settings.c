@@ -2,7 +2,6 @@
 #include "infer/settings.h"
 
 #include "infer/gibbs.h"
-#include "stats/convergence.h"
 
 #include <math.h>
 
@@ -74,6 +73,10 @@ bool bnn_is_sharp_network(const bnn_model *model, size_t rows) {
     return model->hidden_units > 0 && rows >= SHARP_ROWS * model->dimension;
 }
 
+static double gradient_cost(const bnn_model *model, size_t rows) {
+    return (double)rows * model->cost_per_row;
+}
+
 static void set_default(long *option, long value) {
     if (*option == BNN_UNSET) *option = value;
 }
@@ -99,7 +102,7 @@ static bnn_method choose_method(const bnn_settings *settings, const bnn_model *m
                           "hidden layers.");
         return BNN_METHOD_NUTS;
     }
-    if ((double)rows * model->cost_per_row <= NUTS_NETWORK_COST) {
+    if (gradient_cost(model, rows) <= NUTS_NETWORK_COST) {
         bnn_note(reasons,
                  "Chose NUTS, which is exact and affordable for %zu parameters on %zu rows.",
                  model->dimension, rows);
@@ -169,7 +172,7 @@ static bool resolve_hamiltonian(bnn_settings *settings, const bnn_model *model, 
 }
 
 static double mclmc_draws(const bnn_model *model, size_t rows) {
-    double cost = (double)rows * model->cost_per_row, draws = DEFAULT_DRAWS;
+    double cost = gradient_cost(model, rows), draws = DEFAULT_DRAWS;
     if (model->hidden_units > 0) {
         double needed = MCLMC_DRAWS_TO_SHARPEN * sqrt((double)rows / (double)model->dimension);
         draws = fmin(fmax(needed, MCLMC_BUDGET / cost), NETWORK_MCLMC_DRAWS);
@@ -218,7 +221,6 @@ static bool resolve_method(bnn_settings *settings, const bnn_model *model, size_
 
 bool bnn_settings_resolve(bnn_settings *settings, const bnn_model *model, size_t rows,
                           bnn_notes *reasons, bnn_error *error) {
-    double cost = (double)rows * model->cost_per_row;
     bool is_auto = settings->method == BNN_METHOD_AUTO;
     bool until_stable = is_auto && settings->draws == BNN_UNSET;
     if (is_auto) settings->method = choose_method(settings, model, rows, reasons);
@@ -226,7 +228,7 @@ bool bnn_settings_resolve(bnn_settings *settings, const bnn_model *model, size_t
     set_default(&settings->chains, DEFAULT_CHAINS);
     set_default(&settings->draws, DEFAULT_DRAWS);
     set_default(&settings->thin, 1);
-    bool is_dear = settings->method == BNN_METHOD_MCLMC && cost > MCLMC_LONG_EXTENSION_COST;
+    bool is_dear = settings->method == BNN_METHOD_MCLMC && gradient_cost(model, rows) > MCLMC_LONG_EXTENSION_COST;
     settings->max_draws = settings->draws;
     if (until_stable) settings->max_draws *= is_dear ? SHORT_EXTENSION : LONG_EXTENSION;
     return true;
