@@ -1,12 +1,11 @@
 /* The three products of a square layer's gradient, by our kernels and by OpenBLAS, in GFLOP/s on
  * one core. Ours work on the tile that a wide model gets; OpenBLAS also gets a longer one.
  * bench/wide.sh builds and runs it. */
+#include "core/parallel.h"
 #include "simd/dense.h"
 
 #include <cblas.h>
 #include <stdio.h>
-#include <string.h>
-#include <time.h>
 
 enum {
     TILE_ROWS = 256 / sizeof(bnn_real),
@@ -54,18 +53,12 @@ static void theirs(int width, int rows) {
          totals, width);
 }
 
-static double seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static double best_rate(void (*products)(int, int), int width, int rows) {
     double best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
-        double start = seconds();
+        double start = bnn_seconds();
         for (int done = 0; done < LONG_ROWS; done += rows) products(width, rows);
-        best = fmin(best, seconds() - start);
+        best = fmin(best, bnn_seconds() - start);
     }
     return 6e-9 * width * width * LONG_ROWS / best;
 }

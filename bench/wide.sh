@@ -6,7 +6,8 @@ program=$(mktemp)
 trap 'rm -f "$program"' EXIT
 for precision in -UBNN_USE_SINGLE -DBNN_USE_SINGLE; do
     ${CC:-cc} -O2 -march=native -ffp-contract=fast "$precision" -I"$root/runtime" \
-        "$root/bench/wide.c" -o "$program" -lopenblas -lm
+        -D_GNU_SOURCE "$root/bench/wide.c" "$root/runtime/core/parallel.c" \
+        -o "$program" -lopenblas -lm
     "$program"
     echo
 done

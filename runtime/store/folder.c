@@ -184,12 +184,12 @@ bool bnn_folder_claim(const char *path, bool force, bnn_folder *folder, bnn_erro
 }
 
 bool bnn_is_sweep(const char *path) {
-    bnn_pool pool = {0};
+    if (!*path) return false;
+    if (has_file(path, BNN_SWEEP_MARKER)) return true;
     /* A copy may have lost the hidden marker, and a stranger's folder may have a sweep.json. */
-    bool marked = *path && bnn_file_exists(bnn_path_in(&pool, path, BNN_SWEEP_MARKER));
-    json_t *document =
-        marked || !*path ? NULL : json_load_file(bnn_path_in(&pool, path, BNN_SWEEP_FILE), 0, NULL);
-    bool is_ours = marked || json_object_get(document, BNN_SWEEP_FORMAT_KEY);
+    bnn_pool pool = {0};
+    json_t *document = json_load_file(bnn_path_in(&pool, path, BNN_SWEEP_FILE), 0, NULL);
+    bool is_ours = json_object_get(document, BNN_SWEEP_FORMAT_KEY);
     json_decref(document);
     bnn_pool_free(&pool);
     return is_ours;

@@ -20,7 +20,7 @@ bool is_view(const schedule *s, const node *n) {
 /* With few inputs, a unit's weight gradient is summed in the loop that finds the unit's own
  * gradient, which then need not go to memory and back. */
 static bool is_folded_outer(const node *n) {
-    return n->op == OP_OUTER && n->shape.rows > 1 && n->shape.columns <= MOST_FOLDED_INPUTS;
+    return n->op == OP_OUTER && n->shape.columns <= MOST_FOLDED_INPUTS;
 }
 
 static bool is_product(const node *n) {
