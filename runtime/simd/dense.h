@@ -64,7 +64,7 @@ BNN_INLINE size_t bnn_block_size(size_t count, size_t most) {
     if (count <= most) return count;
     if (count % most == 0) return most;
     if (most > 4 && count % (most - 1) == 0) return most - 1;
-    if (most > 5 && count % (most - 2) == 0 && count < 4 * most) return most - 2;
+    if (most > 5 && count % (most - 2) == 0 && count < 5 * most) return most - 2;
     return most;
 }
 

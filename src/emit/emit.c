@@ -15,18 +15,19 @@ static const routine *hot_loop(const program *p) {
 }
 
 /* Bytes of one value in a tile. A longer tile loads and stores the weights' totals less often,
- * which pays for as long as its values stay well inside the second-level cache. */
+ * which pays for as long as its values stay in the first-level cache. Where even a middling tile
+ * overflows that, they should stay well inside the second. */
 static size_t tile_bytes(const schedule *hot) {
-    enum { SHORTEST = 256, LONGEST = 1024, CACHE_SHARE = 128 * 1024 };
+    enum { SHORTEST = 256, MIDDLING = 512, LONGEST = 1024 };
+    enum { FIRST_CACHE = 32 * 1024, SECOND_CACHE_SHARE = 128 * 1024 };
     size_t values = 0;
     for (size_t i = 0; i < hot->nodes.count; i++) {
         const node *n = hot->nodes.items[i];
         const placement *place = &hot->placements[n->id];
         if ((n->rate & BY_ROW) && place->in_memory && !place->borrows) values += n->size;
     }
-    size_t bytes = LONGEST;
-    while (bytes > SHORTEST && values * bytes > CACHE_SHARE) bytes /= 2;
-    return bytes;
+    if (values * LONGEST <= FIRST_CACHE) return LONGEST;
+    return values * MIDDLING <= SECOND_CACHE_SHARE ? MIDDLING : SHORTEST;
 }
 
 static double cost_per_row(const schedule *hot) {
@@ -54,11 +55,25 @@ static size_t chunk_rows(const checked_model *model, double cost) {
     return rows;
 }
 
+/* The hot loop takes as long to compile as all the rest, so the cache compiles the two side by
+ * side. Each half leaves the other's routines unused, and the C compiler drops them. */
+static void emit_halves(writer *w) {
+    emit(w, "/* The file can be compiled whole, or as two halves that are then linked. */");
+    emit(w, "#if defined(BNN_HOT_HALF)");
+    emit(w, "__typeof__(likelihood) bnn_hot_loop __attribute__((alias(\"likelihood\")));");
+    emit(w, "#elif defined(BNN_OTHER_HALF)");
+    emit(w, "__typeof__(likelihood) bnn_hot_loop;");
+    emit(w, "#else");
+    emit(w, "#define bnn_hot_loop likelihood");
+    emit(w, "#endif\n");
+}
+
 static void emit_descriptor(writer *w, const program *p, double cost) {
     const checked_model *m = p->model;
     emit(w, "#ifndef BNN_MODEL_SYMBOL");
     emit(w, "#define BNN_MODEL_SYMBOL bnn_generated_model");
     emit(w, "#endif");
+    emit(w, "#ifndef BNN_HOT_HALF");
     emit(w, "const bnn_model BNN_MODEL_SYMBOL = {");
     emit(w, ".version = BNN_MODEL_VERSION, .size = sizeof(bnn_model),");
     emit(w, ".hash = \"%016" PRIx64 "%016" PRIx64 "\",", m->hash.high64, m->hash.low64);
@@ -74,9 +89,10 @@ static void emit_descriptor(writer *w, const program *p, double cost) {
     emit(w, ".block_count = %zu, .blocks = blocks,", m->parameter_count);
     if (m->let_count) emit(w, ".let_count = %zu, .lets = lets,", m->let_count);
     emit(w, ".output_count = %zu, .outputs = outputs,", m->response_count);
-    for (size_t i = 0; i < p->routine_count; i++)
-        emit(w, ".%s = %s,", p->routines[i].name, p->routines[i].name);
+    for (const routine *r = p->routines; r < p->routines + p->routine_count; r++)
+        emit(w, ".%s = %s,", r->name, r == hot_loop(p) ? "bnn_hot_loop" : r->name);
     emit(w, "};");
+    emit(w, "#endif");
 }
 
 void emit_model(FILE *out, const program *p) {
@@ -109,6 +125,7 @@ void emit_model(FILE *out, const program *p) {
     }
     emit(&w, "};\n");
     emit_tables(&w, p->model);
+    emit_halves(&w);
     emit_descriptor(&w, p, cost_per_row(hot));
 }
 

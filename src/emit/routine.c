@@ -168,15 +168,18 @@ static void emit_simd_pragma(emitter *e, const loop *l) {
 
 /* The steps for one element. A total over the tile stays in a register until the tile's end. */
 static void emit_tile_loop(emitter *e, const loop *l, const char *index) {
+    bool has_outer = false;
     for (size_t j = 0; j < l->step_count; j++) {
         const node *n = l->steps[j].target;
         if (folds(&l->steps[j], OP_TOTAL)) emit(e->w, "bnn_vec %s = {0};", variable(e, n));
         if (folds(&l->steps[j], OP_OUTER)) {
+            has_outer = true;
             emit(e->w, "bnn_vec %s[%zu];", variable(e, n), n->shape.columns);
             emit(e->w, "bnn_copy_vectors(%s, %s + i * %zu, %zu);", variable(e, n), address(e, n),
                  n->shape.columns, n->shape.columns);
         }
     }
+    if (has_outer) emit(e->w, "#pragma GCC unroll 2");
     emit(e->w, "for (size_t v = 0; v < vectors; v++) {");
     for (size_t j = 0; j < l->step_count; j++) emit_step(e, &l->steps[j], index, true);
     emit(e->w, "}");

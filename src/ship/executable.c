@@ -2,7 +2,6 @@
 
 #include "cli/output_file.h"
 #include "core/files.h"
-#include "core/parallel.h"
 #include "export/c_text.h"
 #include "toolchain/cc.h"
 
@@ -35,15 +34,8 @@ static const char *const baseline_flag = NULL;
 static const instruction_set instruction_sets[] = {{"baseline", {NULL}}};
 #endif
 
-enum { OBJECTS = BNN_COUNT(instruction_sets) * PRECISIONS };
-
 /* Object i is instruction set i / PRECISIONS in precision i % PRECISIONS. */
-typedef struct {
-    const char *workshop;
-    command_line compiler;
-    bool compiled[OBJECTS];
-    bnn_error errors[OBJECTS];
-} build;
+enum { OBJECTS = BNN_COUNT(instruction_sets) * PRECISIONS };
 
 static bool find_runtime(bnn_pool *pool, const char **library, bnn_error *error) {
     static const char *const places[] = {"runtime/libbnn.a", "../lib/libbnn.a"};
@@ -63,31 +55,13 @@ static bool find_runtime(bnn_pool *pool, const char **library, bnn_error *error)
                     *library);
 }
 
-static void compile_object(void *context, size_t index, size_t worker) {
-    (void)worker;
-    build *b = context;
-    bnn_pool pool = {0};
-    command_line command = b->compiler;
+static command_line variant_command(bnn_pool *pool, command_line command, size_t index) {
     for (const char *const *f = instruction_sets[index / PRECISIONS].features; *f; f++) {
-        add_word(&command, bnn_pool_format(&pool, "-m%s", *f));
+        add_word(&command, bnn_pool_format(pool, "-m%s", *f));
     }
     if (index % PRECISIONS == BNN_SINGLE) add_word(&command, "-DBNN_USE_SINGLE");
-    add_words(&command,
-              (const char *[]){bnn_pool_format(&pool, "-DBNN_MODEL_SYMBOL=bnn_model_%zu", index),
-                               "-c", bnn_pool_format(&pool, "%s/model.c", b->workshop), "-o",
-                               bnn_pool_format(&pool, "%s/%zu.o", b->workshop, index), NULL});
-    b->compiled[index] = run_compiler(&pool, b->workshop, command, &b->errors[index]);
-    bnn_pool_free(&pool);
-}
-
-static bool compile_objects(build *b, size_t threads, bnn_error *error) {
-    bnn_parallel_for(OBJECTS, threads, compile_object, b);
-    for (size_t i = 0; i < OBJECTS; i++) {
-        if (b->compiled[i]) continue;
-        *error = b->errors[i];
-        return false;
-    }
-    return true;
+    add_word(&command, bnn_pool_format(pool, "-DBNN_MODEL_SYMBOL=bnn_model_%zu", index));
+    return command;
 }
 
 static void write_field(FILE *out, const char *text) {
@@ -134,16 +108,11 @@ static bool save_main(const char *path, const executable_plan *plan, bnn_error *
     return bnn_output_close(&file, true, error);
 }
 
-static bool link_objects(bnn_pool *pool, const build *b, const char *main_file, const char *runtime,
-                         const char *executable, bnn_error *error) {
-    command_line command = b->compiler;
-    add_words(&command, (const char *[]){"-static", "-s", "-o", executable, main_file, NULL});
-    for (size_t i = 0; i < OBJECTS; i++) {
-        add_word(&command, bnn_pool_format(pool, "%s/%zu.o", b->workshop, i));
-    }
+static bool link_objects(bnn_pool *pool, const char *workshop, command_line command,
+                         const char *runtime, bnn_error *error) {
     add_words(&command, (const char *[]){runtime, "-lgsl", "-lopenblas", "-lcsv", "-ljansson",
                                          "-lutf8proc", "-lxxhash", "-lm", "-pthread", NULL});
-    if (run_compiler(pool, b->workshop, command, error)) return true;
+    if (run_compiler(pool, workshop, command, error)) return true;
     if (error->status != BNN_FAILED) return false;
     return bnn_fail(error,
                     "cannot link the executable, which needs static libraries (on Debian: sudo "
@@ -154,20 +123,23 @@ static bool link_objects(bnn_pool *pool, const build *b, const char *main_file, 
 
 bool build_executable(bnn_pool *pool, const executable_plan *plan, char **bytes, size_t *size,
                       bnn_error *error) {
-    const char *temporary = getenv("TMPDIR"), *runtime = NULL;
-    build b = {0};
-    if (!find_runtime(pool, &runtime, error) || !begin_compiler_command(pool, &b.compiler, error) ||
+    const char *temporary = getenv("TMPDIR"), *runtime = NULL, *workshop = NULL;
+    command_line command = {0}, variants[OBJECTS];
+    if (!find_runtime(pool, &runtime, error) || !begin_compiler_command(pool, &command, error) ||
         !make_workshop(pool, temporary && *temporary ? temporary : P_tmpdir, plan->model_code,
-                       &b.workshop, error)) {
+                       &workshop, error)) {
         return false;
     }
-    add_word(&b.compiler, baseline_flag);
-    const char *main_file = bnn_pool_format(pool, "%s/main.c", b.workshop);
-    const char *executable = bnn_pool_format(pool, "%s/executable", b.workshop);
-    bool done = (!pool->failed || bnn_fail_memory(error)) &&
-                compile_objects(&b, plan->threads, error) && save_main(main_file, plan, error) &&
-                link_objects(pool, &b, main_file, runtime, executable, error) &&
-                bnn_read_file(pool, executable, INT32_MAX, bytes, size, error);
-    bnn_remove_tree(b.workshop);
+    add_word(&command, baseline_flag);
+    for (size_t i = 0; i < OBJECTS; i++) variants[i] = variant_command(pool, command, i);
+    const char *main_file = bnn_pool_format(pool, "%s/main.c", workshop);
+    const char *executable = bnn_pool_format(pool, "%s/executable", workshop);
+    add_words(&command, (const char *[]){"-static", "-s", "-o", executable, main_file, NULL});
+    bool done =
+        compile_objects(pool, workshop, variants, OBJECTS, plan->threads, &command, error) &&
+        save_main(main_file, plan, error) &&
+        link_objects(pool, workshop, command, runtime, error) &&
+        bnn_read_file(pool, executable, INT32_MAX, bytes, size, error);
+    bnn_remove_tree(workshop);
     return done;
 }

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "core/files.h"
+#include "core/parallel.h"
 #include "toolchain/cc.h"
 #include "toolchain/embedded.h"
 
@@ -79,6 +80,20 @@ static bool seal_and_publish(bnn_pool *pool, const char *built, const char *entr
            bnn_fail(error, "cannot write '%s': %s", entry, strerror(errno));
 }
 
+static bool build_library(bnn_pool *pool, const char *workshop, command_line command,
+                          const char *library, bnn_error *error) {
+    command_line halves[] = {command, command};
+    add_word(&halves[0], "-DBNN_HOT_HALF");
+    add_word(&halves[1], "-DBNN_OTHER_HALF");
+    add_words(&command, (const char *[]){"-shared", "-o", library, NULL});
+    if (!compile_objects(pool, workshop, halves, BNN_COUNT(halves), bnn_available_cores(), &command,
+                         error)) {
+        return false;
+    }
+    add_word(&command, "-lm");
+    return run_compiler(pool, workshop, command, error);
+}
+
 static bool build_entry(bnn_pool *pool, const char *folder, const char *entry, const char *code,
                         command_line command, bnn_error *error) {
     const char *workshop = NULL;
@@ -88,10 +103,8 @@ static bool build_entry(bnn_pool *pool, const char *folder, const char *entry, c
                         error->message);
     }
     const char *built = bnn_pool_format(pool, "%s/model.so", workshop);
-    add_words(&command, (const char *[]){bnn_pool_format(pool, "%s/model.c", workshop), "-o", built,
-                                         "-lm", NULL});
-    bool done =
-        run_compiler(pool, workshop, command, error) && seal_and_publish(pool, built, entry, error);
+    bool done = build_library(pool, workshop, command, built, error) &&
+                seal_and_publish(pool, built, entry, error);
     bnn_remove_tree(workshop);
     return done;
 }
@@ -100,7 +113,7 @@ static bool load_with(bnn_pool *pool, const char *code, bnn_precision precision,
                       const bnn_model **model, bnn_error *error) {
     command_line command = {0};
     if (!begin_compiler_command(pool, &command, error)) return false;
-    add_words(&command, (const char *[]){"-march=native", "-fPIC", "-shared", NULL});
+    add_words(&command, (const char *[]){"-march=native", "-fPIC", NULL});
     if (precision == BNN_SINGLE) add_word(&command, "-DBNN_USE_SINGLE");
     const char *folder = cache_folder(pool);
     if (!folder) {

@@ -1,6 +1,7 @@
 #include "toolchain/cc.h"
 
 #include "core/files.h"
+#include "core/parallel.h"
 #include "toolchain/embedded.h"
 
 #include <errno.h>
@@ -139,4 +140,39 @@ bool run_compiler(bnn_pool *pool, const char *workshop, command_line command, bn
                "the C compiler '%s' failed; bnn needs GCC or Clang, which CC can name, with the "
                "C library's headers (on Debian: libc6-dev)%s%s",
                command.words[0], size ? ". It said:\n" : "", output);
+}
+
+typedef struct {
+    const char *workshop;
+    command_line command;
+    bool compiled;
+    bnn_error error;
+} object_job;
+
+static void compile_object(void *context, size_t index, size_t worker) {
+    (void)worker;
+    object_job *job = (object_job *)context + index;
+    bnn_pool pool = {0};
+    job->compiled = run_compiler(&pool, job->workshop, job->command, &job->error);
+    bnn_pool_free(&pool);
+}
+
+bool compile_objects(bnn_pool *pool, const char *workshop, const command_line *commands,
+                     size_t count, size_t threads, command_line *link, bnn_error *error) {
+    object_job *jobs = bnn_pool_alloc(pool, count, sizeof *jobs);
+    const char *source = bnn_pool_format(pool, "%s/model.c", workshop);
+    for (size_t i = 0; jobs && i < count; i++) {
+        const char *object = bnn_pool_format(pool, "%s/%zu.o", workshop, i);
+        jobs[i] = (object_job){.workshop = workshop, .command = commands[i]};
+        add_words(&jobs[i].command, (const char *[]){"-c", source, "-o", object, NULL});
+        add_word(link, object);
+    }
+    if (!jobs || pool->failed) return bnn_fail_memory(error);
+    bnn_parallel_for(count, threads, compile_object, jobs);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].compiled) continue;
+        *error = jobs[i].error;
+        return false;
+    }
+    return true;
 }

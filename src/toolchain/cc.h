@@ -26,5 +26,9 @@ bool make_workshop(bnn_pool *pool, const char *parent, const char *code, const c
 
 /* Runs the command with the workshop's headers on the include path. */
 bool run_compiler(bnn_pool *pool, const char *workshop, command_line command, bnn_error *error);
+/* Compiles the workshop's model.c once for each command, side by side, and adds the objects to
+ * `link`. */
+bool compile_objects(bnn_pool *pool, const char *workshop, const command_line *commands,
+                     size_t count, size_t threads, command_line *link, bnn_error *error);
 
 #endif
