@@ -1,4 +1,6 @@
 /* Chains on compiled models: closed forms, agreement between samplers, and exact resumption. */
+#include "core/random.h"
+#include "support/approximated.h"
 #include "support/fixture.h"
 #include "support/sampling.h"
 #include "support/testing.h"
@@ -41,13 +43,13 @@ static bnn_settings settings_of(variant chosen) {
 
 typedef struct {
     double mean[MOST_VALUES], sd[MOST_VALUES];
-} moments;
+} value_moments;
 
-static moments sample(const fixture *loaded, variant chosen, int draws) {
+static value_moments sample(const fixture *loaded, variant chosen, int draws) {
     bnn_settings settings = settings_of(chosen);
     bnn_chain *chain = sampling_start(&loaded->dataset, &settings, 1);
     double values[MOST_VALUES] = {0};
-    moments found = {0};
+    value_moments found = {0};
     for (int draw = 0; draw < draws; draw++) {
         sampling_draw(chain, values);
         for (size_t i = 0; i < MOST_VALUES; i++) {
@@ -63,7 +65,7 @@ static moments sample(const fixture *loaded, variant chosen, int draws) {
 }
 
 /* About four Monte Carlo standard errors at 5,000 effective draws. */
-static void check_moments(const moments *found, size_t index, double mean, double sd) {
+static void check_moments(const value_moments *found, size_t index, double mean, double sd) {
     assert_near(found->mean[index], mean, 0.06 * sd);
     assert_near(found->sd[index], sd, 0.06 * sd);
 }
@@ -91,7 +93,7 @@ static void every_sampler_finds_the_conjugate_regression(void **state) {
         "param b ~ normal(0, precision = tau)\ny ~ normal(a + b * x, precision = tau)\n",
         TABLE);
     for (size_t v = 0; v < BNN_COUNT(VARIANTS); v++) {
-        moments found = sample(&loaded, VARIANTS[v], 20000);
+        value_moments found = sample(&loaded, VARIANTS[v], 20000);
         check_moments(&found, 0, shape / rate, sqrt(shape) / rate);
         check_moments(&found, 1, a, sqrt(variance * sxx / determinant));
         check_moments(&found, 2, b, sqrt(variance * n / determinant));
@@ -106,7 +108,7 @@ static void gibbs_steps_alone_find_a_variance(void **state) {
     fixture loaded;
     fixture_load(&loaded, "output y\nparam v ~ inv_gamma(6, 2)\ny ~ normal(0, variance = v)\n",
                  TABLE);
-    moments found = sample(&loaded, VARIANTS[3], 20000);
+    value_moments found = sample(&loaded, VARIANTS[3], 20000);
     check_moments(&found, 0, scale / (shape - 1), scale / (shape - 1) / sqrt(shape - 2));
     fixture_free(&loaded);
 }
@@ -115,9 +117,9 @@ static void the_samplers_agree_with_nuts_on_a_network(void **state) {
     (void)state;
     fixture loaded;
     fixture_load(&loaded, NETWORK, TABLE);
-    moments reference = sample(&loaded, VARIANTS[0], 20000);
+    value_moments reference = sample(&loaded, VARIANTS[0], 20000);
     for (size_t v = 1; v < BNN_COUNT(VARIANTS); v++) {
-        moments found = sample(&loaded, VARIANTS[v], 20000);
+        value_moments found = sample(&loaded, VARIANTS[v], 20000);
         for (size_t i = 0; i < loaded.model->dimension; i++) {
             assert_near(found.mean[i], reference.mean[i], 0.1 * reference.sd[i]);
             assert_near(found.sd[i], reference.sd[i], 0.1 * reference.sd[i]);
@@ -204,11 +206,37 @@ static void a_transition_given_up_leaves_no_trace(void **state) {
     fixture_free(&loaded);
 }
 
+/* The table comes from a network that the model can match, with noise of a two-hundredth of the
+ * signal. A chain that stops short of the fit, or runs hot, takes the difference for noise. */
+static void mclmc_finds_the_noise_of_a_sharp_network(void **state) {
+    (void)state;
+    enum { MANY_ROWS = 1000 };
+    const double noise = 0.005;
+    bnn_random random = bnn_random_stream(1, 0, BNN_STREAM_CHECK);
+    table_text table;
+    table_begin(&table, "x,y");
+    for (int i = 0; i < MANY_ROWS; i++) {
+        double x = 4.0 * i / MANY_ROWS - 2, mean = tanh(3 * x + 2) - 1.5 * tanh(2 * x - 1);
+        fprintf(table.file, "%.17g,%.17g\n", x, mean + noise * bnn_random_normal(&random));
+    }
+    fixture loaded;
+    table_load(&table, &loaded,
+               "input x\noutput y\nlayer h = dense(x, 8, tanh)\nlayer f = dense(h, 1)\n"
+               "param sigma ~ half_normal(1)\ny ~ normal(f, sigma)\n");
+    assert_true(bnn_is_sharp_network(loaded.model, MANY_ROWS));
+    value_moments found = sample(&loaded, (variant){.method = BNN_METHOD_MCLMC}, 2000);
+    size_t sigma = fixture_block(&loaded, "sigma")->offset;
+    assert_near(found.mean[sigma] / noise, 1, 0.07);
+    assert_near(found.sd[sigma] / found.mean[sigma] * sqrt(2 * MANY_ROWS), 1, 0.3);
+    fixture_free(&loaded);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_sampler_finds_the_conjugate_regression),
         cmocka_unit_test(gibbs_steps_alone_find_a_variance),
         cmocka_unit_test(the_samplers_agree_with_nuts_on_a_network),
+        cmocka_unit_test(mclmc_finds_the_noise_of_a_sharp_network),
         cmocka_unit_test(a_restored_chain_makes_the_same_draws),
         cmocka_unit_test(a_transition_given_up_leaves_no_trace),
     };

@@ -194,6 +194,21 @@ static void mclmc_divides_its_steps_in_a_funnel(void **state) {
     bnn_pool_free(&pool);
 }
 
+static void mclmc_reports_every_gradient_of_a_divergence(void **state) {
+    (void)state;
+    bnn_settings settings = settings_for(BNN_METHOD_MCLMC, BNN_METRIC_UNIT, 1);
+    bnn_density density = {2, funnel_density, NULL, 0};
+    bnn_pool pool = {0};
+    bnn_sampler sampler;
+    start(&sampler, &density, &settings, &pool);
+    sampler.dynamics.step_size = 1e6;
+    uint64_t before = density.gradients;
+    bnn_transition report = bnn_sampler_step(&sampler);
+    assert_int_equal(report.divergences, 1);
+    assert_int_equal(report.steps, density.gradients - before);
+    bnn_pool_free(&pool);
+}
+
 static void nuts_reaches_the_neck_of_a_funnel(void **state) {
     (void)state;
     bnn_settings settings = settings_for(BNN_METHOD_NUTS, BNN_METRIC_DIAG, 200000);
@@ -266,6 +281,7 @@ int main(void) {
         cmocka_unit_test(mclmc_has_little_bias_in_few_and_in_many_dimensions),
         cmocka_unit_test(mclmcs_dense_metric_undoes_correlation_and_scale),
         cmocka_unit_test(mclmc_divides_its_steps_in_a_funnel),
+        cmocka_unit_test(mclmc_reports_every_gradient_of_a_divergence),
         cmocka_unit_test(nuts_reaches_the_neck_of_a_funnel),
         cmocka_unit_test(a_wall_gives_divergences_and_the_truncated_mean),
         cmocka_unit_test(without_adaptation_hmc_takes_exactly_its_steps),
