@@ -3,121 +3,33 @@
 import argparse
 import json
 import os
-import shutil
-import signal
-import subprocess
 import sys
-import tempfile
-import threading
-import time
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from plot import Curve, plot
+from harness import (
+    BNN,
+    HERE,
+    PEERS,
+    ROOT,
+    Run,
+    Split,
+    fit,
+    load_split,
+    peer,
+    peer_predictions,
+    row,
+    run,
+    table,
+)
+from races import races
 from scipy import special, stats
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
-BNN = Path(os.environ.get("BNN", ROOT / "build/bnn")).resolve()
 SHAPES = {"10-3-1": 353, "2-10-1": 225, "1-20-20-2": 200, "8-50-1": 1000, "16-128-128-1": 10000}
-PEERS = {"NumPyro": HERE / "with_numpyro.py", "CmdStan": HERE / "with_stan.py"}
 PARTS = ["gradients", "first-draws", "effective-draws", "races"]
-NEAR = 0.05  # a run has arrived when it is within this many nats a row of a long one
 MOST_ROWS_FOR_STAN = 1000  # its timing of the widest network does not end within five minutes
 ONE_CORE = ["taskset", "-c", "0", "env", "XLA_FLAGS=--xla_cpu_multi_thread_eigen=false"]
-
-
-@dataclass
-class Run:
-    out: str
-    seconds: float
-    megabytes: float  # of the largest process
-
-
-def run(*words: object, limit: float = 3600) -> Run:
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start = time.perf_counter()
-        child = subprocess.Popen([str(w) for w in words], stdout=out, stderr=err, process_group=0)
-        timer = threading.Timer(limit, os.killpg, [child.pid, signal.SIGKILL])
-        timer.start()
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        timer.cancel()
-        if seconds >= limit:
-            raise TimeoutError
-        out.seek(0)
-        err.seek(0)
-        if status:
-            raise RuntimeError(f"{words} failed:\n{err.read()}")
-        return Run(out.read(), seconds, usage.ru_maxrss / 1024)
-
-
-def peer(name: str, *words: object, limit: float = 3600) -> Run:
-    return run(sys.executable, PEERS[name], *words, limit=limit)
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(str(cell) for cell in cells), "|", flush=True)
-
-
-def table(*titles: str) -> None:
-    print()
-    row(*titles)
-    print("|---" * len(titles) + "|")
-
-
-def save_csv(path: str, rows: Any) -> None:
-    header = ",".join([f"x{i}" for i in range(rows.shape[1] - 1)] + ["y"])
-    np.savetxt(path, rows, delimiter=",", header=header, comments="", fmt="%.10g")
-
-
-class Split:
-    """Training and test rows with the response last, saved in the forms that each tool reads."""
-
-    def __init__(self, train: Any, test: Any) -> None:
-        save_csv("train.csv", train)
-        save_csv("test.csv", test)
-        centre, self.scale = train.mean(0), train.std(0, ddof=1)
-        self.train, self.test = (train - centre) / self.scale, (test - centre) / self.scale
-        np.savez("train.npz", x=self.train[:, :-1], y=self.train[:, -1])
-
-
-def load_split(name: str, uci: Path | None) -> Split:
-    if name == "diabetes" or uci is None:
-        files = (ROOT / f"examples/diabetes/{part}.csv" for part in ("train", "test"))
-        return Split(*(np.loadtxt(file, delimiter=",", skiprows=1) for file in files))
-    rows = np.loadtxt(uci / f"{name}.csv", delimiter=",", skiprows=1)
-    held_out = np.loadtxt(uci / f"{name}_test_rows.txt", dtype=int)[0]
-    return Split(np.delete(rows, held_out, axis=0), rows[held_out])
-
-
-def peer_predictions(rows: Any) -> tuple[Any, Any]:
-    """The mean for each draw and row, and each draw's sd, from the latest peer's draws."""
-    draws, x = dict(np.load("draws.npz")), rows[:, :-1]
-    scales, width = draws["scales"], draws["first"].shape[2]
-    sums = x @ draws["first"] * (scales[:, 0, None, None] / x.shape[1] ** 0.5)
-    hidden = np.tanh(sums + (draws["first_bias"] * scales[:, 1, None])[:, None, :])
-    last = draws["last"].reshape(-1, width) * (scales[:, 2, None] / width**0.5)
-    return np.einsum("drh,dh->dr", hidden, last) + draws["last_bias"].reshape(-1, 1), scales[:, 3:]
-
-
-def peer_density(split: Split) -> float:
-    each = stats.norm.logpdf(split.test[:, -1], *peer_predictions(split.test))
-    return float(np.mean(special.logsumexp(each, 0) - np.log(len(each) * split.scale[-1])))
-
-
-def fit(*options: object, cold: bool = False) -> Run:
-    if cold:
-        shutil.rmtree(os.environ["BNN_CACHE_DIR"], ignore_errors=True)
-    return run(BNN, "fit", "mlp", "train.csv", "-o", "fit", "--force", "--json", *options)
-
-
-def density() -> float:
-    scores = json.loads(run(BNN, "score", "fit", "test.csv", "--json").out)
-    return float(scores["outputs"]["y"]["log_density"])
 
 
 def our_gradient(sizes: list[int], precision: str, steps: int, compiler: str = "cc") -> float:
@@ -204,48 +116,6 @@ def effective_draws(overheads: dict[str, float]) -> None:
         row(f"{name} NUTS", f"{seconds:.1f}", f"{ess:.0f}", f"{ess / seconds:.0f}")
 
 
-def race(tool: str, split: Split, target: float, limit: float, head_start: float) -> Curve:
-    """Cold runs of two chains, each three times as long as the last, until one arrives."""
-    curve: Curve = []
-    for length in (10, 30, 90, 270, 810):
-        try:
-            if tool == "bnn":
-                # Single precision costs a second compilation, which a short run does not repay.
-                options = ["--precision", "single" if length > 50 else "double", "--chains", 2]
-                done = fit(*options, "--warmup", length, "--draws", length, cold=True)
-                curve.append((done.seconds, density()))
-            else:
-                done = peer(tool, "fit", "train.npz", 50, length, "draws.npz", limit=limit)
-                curve.append((head_start + done.seconds, peer_density(split)))
-        except TimeoutError:
-            break
-        if curve[-1][1] >= target or curve[-1][0] - head_start > limit / 2:
-            break
-    return curve
-
-
-def arrival(curve: Curve, target: float) -> str:
-    if not curve:
-        return "no draws in time"
-    seconds, reached = curve[-1]
-    return f"{seconds:.2f} s" if reached >= target else f"only {reached:.3f} after {seconds:.0f} s"
-
-
-def races(options: argparse.Namespace, compilations: dict[str, Run]) -> None:
-    table("from a cold start", "held-out log density to reach", "bnn", *PEERS)
-    results = {}
-    for name in ["diabetes"] + (["yacht", "concrete"] if options.uci else []):
-        split = load_split(name, options.uci)
-        fit()
-        target = density() - NEAR
-        starts = dict.fromkeys(["bnn", *PEERS], 0.0)
-        starts |= {tool: compilation.seconds for tool, compilation in compilations.items()}
-        curves = {tool: race(tool, split, target, options.limit, starts[tool]) for tool in starts}
-        row(name, f"{target:.3f}", *(arrival(curve, target) for curve in curves.values()))
-        results[name] = (target, curves)
-    options.plot.write_text(plot(results))
-
-
 def compile_stan() -> Run:
     """An edit recompiles the model but not CmdStan's main, so the first build does not count."""
     if not Path("network").exists():
@@ -281,7 +151,7 @@ def main() -> None:
         if "effective-draws" in options.only:
             effective_draws(overheads)
     if "races" in options.only:
-        races(options, compilations)
+        races(options.uci, options.limit, options.plot, compilations)
 
 
 if __name__ == "__main__":
