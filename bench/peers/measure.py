@@ -28,7 +28,6 @@ from scipy import special, stats
 
 SHAPES = {"10-3-1": 353, "2-10-1": 225, "1-20-20-2": 200, "8-50-1": 1000, "16-128-128-1": 10000}
 PARTS = ["gradients", "first-draws", "effective-draws", "races"]
-MOST_ROWS_FOR_STAN = 1000  # its timing of the widest network does not end within five minutes
 ONE_CORE = ["taskset", "-c", "0", "env", "XLA_FLAGS=--xla_cpu_multi_thread_eigen=false"]
 
 
@@ -71,7 +70,7 @@ def gradients() -> None:
                     *ONE_CORE, sys.executable, script, "gradient", "train.npz", shape, precision
                 )
                 for name, script in PEERS.items()
-                if name == "NumPyro" or (precision == "double" and count <= MOST_ROWS_FOR_STAN)
+                if name == "NumPyro" or precision == "double"
             }
             times = [float(done.out) for done in theirs.values()]
             share = flops / ours / 1e3 / peak / (2 if precision == "single" else 1)

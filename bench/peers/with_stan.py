@@ -48,7 +48,7 @@ def time_gradient(path: str, shape: str) -> None:
         step_size=1e-6,
         max_treedepth=4 if rows > 5000 else 10,
     )
-    timing = re.search(r"(\S+) seconds \(Sampling", Path(run.runset.csv_files[0]).read_text())
+    timing = re.search(r" (\S+) seconds \(Sampling", Path(run.runset.csv_files[0]).read_text())
     assert timing
     print(1e6 * float(timing[1]) / (run.method_variables()["n_leapfrog__"] + 1).sum())
 
