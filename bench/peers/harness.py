@@ -19,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 BNN = Path(os.environ.get("BNN", ROOT / "build/bnn")).resolve()
 PEERS = {"NumPyro": HERE / "with_numpyro.py", "CmdStan": HERE / "with_stan.py"}
+ONE_CORE = ["taskset", "-c", "0", "env", "XLA_FLAGS=--xla_cpu_multi_thread_eigen=false"]
 
 
 @dataclass
@@ -46,6 +47,11 @@ def run(*words: object, limit: float = 3600) -> Run:
 
 def peer(name: str, *words: object, limit: float = 3600) -> Run:
     return run(sys.executable, PEERS[name], *words, limit=limit)
+
+
+def bnn(*words: object, one_core: bool = False, flags: str = "") -> Run:
+    toolchain = ["env", f"PATH={os.environ['BNN_PATH']}", f"CC={os.environ['BNN_CC']}{flags}"]
+    return run(*(ONE_CORE if one_core else []), *toolchain, BNN, *words)
 
 
 def row(*cells: object) -> None:
@@ -101,9 +107,9 @@ def peer_density(split: Split) -> float:
 def fit(*options: object, cold: bool = False) -> Run:
     if cold:
         shutil.rmtree(os.environ["BNN_CACHE_DIR"], ignore_errors=True)
-    return run(BNN, "fit", "mlp", "train.csv", "-o", "fit", "--force", "--json", *options)
+    return bnn("fit", "mlp", "train.csv", "-o", "fit", "--force", "--json", *options)
 
 
 def density() -> float:
-    scores = json.loads(run(BNN, "score", "fit", "test.csv", "--json").out)
+    scores = json.loads(bnn("score", "fit", "test.csv", "--json").out)
     return float(scores["outputs"]["y"]["log_density"])

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 from harness import (
-    BNN,
     HERE,
+    ONE_CORE,
     PEERS,
     ROOT,
     Run,
     Split,
+    bnn,
     fit,
     load_split,
     peer,
@@ -28,10 +29,9 @@ from scipy import special, stats
 
 SHAPES = {"10-3-1": 353, "2-10-1": 225, "1-20-20-2": 200, "8-50-1": 1000, "16-128-128-1": 10000}
 PARTS = ["gradients", "first-draws", "effective-draws", "races"]
-ONE_CORE = ["taskset", "-c", "0", "env", "XLA_FLAGS=--xla_cpu_multi_thread_eigen=false"]
 
 
-def our_gradient(sizes: list[int], precision: str, steps: int, compiler: str = "cc") -> float:
+def our_gradient(sizes: list[int], precision: str, steps: int, flags: str = "") -> float:
     """Microseconds inside fixed-length HMC: a long run less a short one."""
     prior = "{ weight ~ normal(0, 0.2); bias ~ normal(0, 0.2) }"
     Path("fixed.bnn").write_text(
@@ -39,12 +39,17 @@ def our_gradient(sizes: list[int], precision: str, steps: int, compiler: str = "
         f"layer f = dense(h, {sizes[-1]}) {prior}\n"
         f"y ~ normal({'f[1], exp(f[2])' if sizes[-1] == 2 else 'f, 0.5'})\n"
     )
-    command = [*ONE_CORE, f"CC={compiler}", str(BNN), "fit", "fixed.bnn", "train.csv"]
-    command += ["--precision", precision]
+    command = ["fit", "fixed.bnn", "train.csv", "--json", "--precision", precision]
     command += "-o fit --force --method hmc --no-adapt --step-size 1e-7 --chains 1".split()
     command += "--warmup 0 --draws 4 --init prior --steps".split()
-    short, long = (min(run(*command, n).seconds for _ in range(5)) for n in (1, 1 + steps))
-    return 1e6 * (long - short) / (4 * steps)
+
+    def seconds(length: int) -> float:
+        """As the fit reports them, without the noise of reading and summarising."""
+        return float(json.loads(bnn(*command, length, one_core=True, flags=flags).out)["seconds"])
+
+    rounds = [(seconds(1), seconds(1 + steps)) for _ in range(5)]
+    short, long = (min(times) for times in zip(*rounds, strict=True))
+    return float(1e6 * (long - short) / (4 * steps))
 
 
 def gradients() -> None:
@@ -63,7 +68,7 @@ def gradients() -> None:
         products = [a * b for a, b in pairwise(sizes)]
         flops = count * (6 * sum(products) - 2 * products[0])  # of the matrix products alone
         for precision in ("double", "single"):
-            steps = max(3, int(6e8 / flops))
+            steps = max(8, int(6e8 / flops))
             ours = our_gradient(sizes, precision, steps)
             theirs = {
                 name: run(
@@ -77,7 +82,7 @@ def gradients() -> None:
             shown = [f"{t:,.1f}" for t in (ours, *times)] + [""] * (len(PEERS) - len(times))
             shown += [f"{times[0] / ours:.1f}", f"{share:.0%}", ""]
             if has_avx512:
-                shown[-1] = f"{our_gradient(sizes, precision, steps, 'cc -mno-avx512f'):,.1f}"
+                shown[-1] = f"{our_gradient(sizes, precision, steps, ' -mno-avx512f'):,.1f}"
             row(f"{shape}, {count:,}", precision, *shown)
 
 

@@ -18,14 +18,18 @@ def our_run(*options: object) -> tuple[float, float]:
     return median(seconds for seconds, _ in results), median(reached for _, reached in results)
 
 
-def our_curve(goal: float) -> Curve:
+def our_curve(goal: float, default: tuple[float, float]) -> Curve:
+    """Short runs, for as long as they are quicker than the default fit."""
     curve: Curve = []
     for length in LENGTHS:
         options = ["--precision", "double" if length <= LONGEST_IN_DOUBLE else "single"]
-        curve.append(our_run(*options, "--chains", 2, "--warmup", length, "--draws", length))
-        if curve[-1][1] >= goal:
+        seconds, reached = our_run(*options, "--chains", 2, "--warmup", length, "--draws", length)
+        if seconds >= default[0]:
             break
-    return curve
+        curve.append((seconds, reached))
+        if reached >= goal:
+            break
+    return [*curve, default]
 
 
 def peer_curve(tool: str, split: Split, goal: float, limit: float, compiling: float) -> Curve:
@@ -57,9 +61,10 @@ def races(uci: Path | None, limit: float, picture: Path, compilations: dict[str,
     results = {}
     for name in ["diabetes"] + (["yacht", "concrete"] if uci else []):
         split = load_split(name, uci)
-        default = our_run()[1]
-        goal = default - NEAR
-        curves = {"bnn": our_curve(goal), "NumPyro": peer_curve("NumPyro", split, goal, limit, 0)}
+        default = our_run()
+        goal = default[1] - NEAR
+        curves = {"bnn": our_curve(goal, default)}
+        curves["NumPyro"] = peer_curve("NumPyro", split, goal, limit, 0)
         # Where NumPyro falls short within the limit, the race is to the best that it did reach.
         target = min(goal, max((reached for _, reached in curves["NumPyro"]), default=goal))
         for tool, compilation in compilations.items():
@@ -67,6 +72,6 @@ def races(uci: Path | None, limit: float, picture: Path, compilations: dict[str,
         ours, theirs = arrival(curves["bnn"], target), arrival(curves["NumPyro"], target)
         cells = [describe(curve, target) for curve in curves.values()]
         ratio = f"{theirs / ours:.0f}" if ours and theirs else ""
-        row(name, f"{default:.3f}", f"{target:.3f}", *cells, ratio)
+        row(name, f"{default[1]:.3f}", f"{target:.3f}", *cells, ratio)
         results[name] = (target, curves)
         picture.write_text(plot(results))
