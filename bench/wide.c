@@ -11,8 +11,10 @@ enum {
     TILE_ROWS = 256 / sizeof(bnn_real),
     TILE = TILE_ROWS / BNN_LANES,
     LONG_ROWS = 512,
+    ALL_ROWS = 2048,
+    MOST_WALKED = 200, /* units, beyond which generated code turns the weights */
     WIDEST = 512,
-    ROUNDS = 20
+    ROUNDS = 30
 };
 
 #ifdef BNN_USE_SINGLE
@@ -24,12 +26,19 @@ enum {
 static bnn_vec in[WIDEST * LONG_ROWS / BNN_LANES], out[WIDEST * LONG_ROWS / BNN_LANES];
 static bnn_vec back[WIDEST * LONG_ROWS / BNN_LANES];
 static _Alignas(bnn_vec) bnn_real weight[WIDEST * WIDEST], totals[WIDEST * WIDEST];
-static _Alignas(bnn_vec) bnn_real turned[TILE_ROWS * WIDEST];
+static _Alignas(bnn_vec) bnn_real turned[TILE_ROWS * WIDEST], turned_weight[WIDEST * WIDEST];
 
 BNN_INLINE void with_kernels(size_t width) {
-    bnn_dense(out, weight, NULL, in, width, width, TILE, TILE);
-    bnn_dense_back(back, weight, out, width, width, TILE, TILE);
-    bnn_dense_outer_wide(totals, turned, width, out, in, width, width, TILE, TILE);
+    const bool turns = width > MOST_WALKED;
+    if (turns) bnn_turn_weights(turned_weight, weight, width, width);
+    for (int done = 0; done < ALL_ROWS; done += TILE_ROWS) {
+        bnn_dense(out, weight, NULL, in, width, width, TILE, TILE);
+        if (turns)
+            bnn_dense(back, turned_weight, NULL, out, width, width, TILE, TILE);
+        else
+            bnn_dense_back(back, weight, out, width, width, TILE, TILE);
+        bnn_dense_outer_wide(totals, turned, width, out, in, width, width, TILE, TILE);
+    }
 }
 
 /* Generated code has constant sizes too. */
@@ -45,22 +54,31 @@ static void ours(int width, int rows) {
 
 static void theirs(int width, int rows) {
     bnn_real *x = (bnn_real *)in, *y = (bnn_real *)out;
-    GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, width, rows, width, 1, weight, width, x, rows,
-         0, y, rows);
-    GEMM(CblasRowMajor, CblasTrans, CblasNoTrans, width, rows, width, 1, weight, width, y, rows, 0,
-         (bnn_real *)back, rows);
-    GEMM(CblasRowMajor, CblasNoTrans, CblasTrans, width, width, rows, 1, y, rows, x, rows, 1,
-         totals, width);
+    for (int done = 0; done < ALL_ROWS; done += rows) {
+        GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, width, rows, width, 1, weight, width, x,
+             rows, 0, y, rows);
+        GEMM(CblasRowMajor, CblasTrans, CblasNoTrans, width, rows, width, 1, weight, width, y, rows,
+             0, (bnn_real *)back, rows);
+        GEMM(CblasRowMajor, CblasNoTrans, CblasTrans, width, width, rows, 1, y, rows, x, rows, 1,
+             totals, width);
+    }
 }
 
-static double best_rate(void (*products)(int, int), int width, int rows) {
-    double best = INFINITY;
+static double rate(void (*products)(int, int), int width, int rows) {
+    double start = bnn_seconds();
+    products(width, rows);
+    return 6e-9 * width * width * ALL_ROWS / (bnn_seconds() - start);
+}
+
+/* The three take turns, since a shared machine's speed drifts. */
+static void print_best_rates(int width) {
+    double kernels = 0, short_tiles = 0, long_tiles = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        double start = bnn_seconds();
-        for (int done = 0; done < LONG_ROWS; done += rows) products(width, rows);
-        best = fmin(best, bnn_seconds() - start);
+        kernels = fmax(kernels, rate(ours, width, TILE_ROWS));
+        short_tiles = fmax(short_tiles, rate(theirs, width, TILE_ROWS));
+        long_tiles = fmax(long_tiles, rate(theirs, width, LONG_ROWS));
     }
-    return 6e-9 * width * width * LONG_ROWS / best;
+    printf("| %d | %.0f | %.0f | %.0f |\n", width, kernels, short_tiles, long_tiles);
 }
 
 int main(void) {
@@ -69,9 +87,6 @@ int main(void) {
     for (size_t i = 0; i < sizeof weight / sizeof *weight; i++) weight[i] = (bnn_real)0.01;
     printf("| width | ours | OpenBLAS (%s), %d rows | %d rows |\n|---|---|---|---|\n",
            openblas_get_corename(), TILE_ROWS, LONG_ROWS);
-    for (int width = 64; width <= WIDEST; width *= 2) {
-        printf("| %d | %.0f | %.0f | %.0f |\n", width, best_rate(ours, width, TILE_ROWS),
-               best_rate(theirs, width, TILE_ROWS), best_rate(theirs, width, LONG_ROWS));
-    }
+    for (int width = 64; width <= WIDEST; width *= 2) print_best_rates(width);
     return 0;
 }

@@ -104,6 +104,18 @@ BNN_INLINE void bnn_dense_back(bnn_vec *in_gradient, const bnn_real *weight,
         fan_in, vectors);
 }
 
+/* Transposes a wide layer's weights, so that bnn_dense can do that and read them in order. */
+BNN_RARE void bnn_turn_weights(bnn_real *turned, const bnn_real *weight, size_t units,
+                               size_t fan_in) {
+    enum { BAND = 8 }; /* rows read together; more could collide in the cache */
+    for (size_t first = 0; first < units; first += BAND) {
+        const size_t end = first + BAND < units ? first + BAND : units;
+        for (size_t i = 0; i < fan_in; i++) {
+            for (size_t j = first; j < end; j++) turned[i * units + j] = weight[j * fan_in + i];
+        }
+    }
+}
+
 BNN_INLINE void bnn_outer_block(bnn_vec *totals, size_t fan_in, const bnn_vec *out_gradient,
                                 size_t units, const bnn_vec *in, size_t inputs, size_t tile,
                                 size_t vectors) {

@@ -7,6 +7,12 @@ static bool owns_memory(const emitter *e, const node *n) {
     return placed(e, n)->in_memory && !placed(e, n)->borrows;
 }
 
+/* Walking down the columns of this many weights misses the cache at every step. */
+static bool turns_weights(const node *n) {
+    enum { MOST_WALKED = 200 * 200 };
+    return n->op == OP_DENSE_BACK && n->operands.items[0]->size > MOST_WALKED;
+}
+
 static void emit_member(emitter *e, const node *n) {
     const char *name = variable(e, n);
     if (is_wide(n)) {
@@ -29,6 +35,8 @@ static bool emit_scratch(emitter *e) {
         if (!any) emit(e->w, "struct %s_scratch {", e->s->routine->name);
         any = true;
         if (owns_memory(e, n)) emit_member(e, n);
+        if (turns_weights(n))
+            emit(e->w, "bnn_real %s_weight[%zu];", variable(e, n), n->operands.items[0]->size);
         if (placed(e, n)->is_narrowed)
             emit(e->w, "bnn_real %s_real[%zu];", variable(e, n), n->size);
     }
@@ -65,6 +73,9 @@ static void emit_kernel(emitter *e, const node *n) {
     } else if (n->op == OP_OUTER) {
         emit(e->w, "bnn_dense_outer(%s, %s, %s, %zu, %zu, TILE, vectors);", out, address(e, in[0]),
              second, in[0]->size, in[1]->size);
+    } else if (turns_weights(n)) {
+        emit(e->w, "bnn_dense(%s, s->%s_weight, NULL, %s, %zu, %zu, TILE, vectors);", out,
+             variable(e, n), second, n->size, in[1]->size);
     } else if (n->op == OP_DENSE_BACK) {
         emit(e->w, "bnn_dense_back(%s, %s_real, %s, %zu, %zu, TILE, vectors);", out,
              variable(e, in[0]), second, in[1]->size, n->size);
@@ -221,6 +232,10 @@ static void emit_rows(emitter *e) {
             const char *name = variable(e, n);
             emit(e->w, "const bnn_real *%s_real = bnn_narrow(s->%s_real, %s, %zu);", name, name,
                  address(e, n), n->size);
+        }
+        if (turns_weights(n)) {
+            emit(e->w, "bnn_turn_weights(s->%s_weight, %s_real, %zu, %zu);", variable(e, n),
+                 variable(e, n->operands.items[0]), n->operands.items[1]->size, n->size);
         }
         if (n->op == OP_TOTAL || n->op == OP_OUTER || n->op == OP_SCATTER) {
             emit(e->w, "memset(%s, 0, sizeof %s);", address(e, n), address(e, n));

@@ -87,6 +87,20 @@ static void a_network_matches_plain_loops_on_any_number_of_rows(void **state) {
     fixture_free(&single);
 }
 
+/* Only a layer this large has its weights turned for the way back. Forward mode and finite
+ * differences never turn them. */
+static void the_gradient_passes_back_through_a_very_wide_layer(void **state) {
+    (void)state;
+    fixture f;
+    fixture_load(&f,
+                 "input x = [a, b]\noutput y\nlayer first = dense(x, 197, tanh)\n"
+                 "layer second = dense(first, 211, tanh)\nlayer out = dense(second, 1)\n"
+                 "y ~ normal(out, 1)\n",
+                 table_text());
+    assert_gradient_holds(&f);
+    fixture_free(&f);
+}
+
 static void expressions_mean_what_they_say(void **state) {
     (void)state;
     fixture f;
@@ -224,6 +238,7 @@ static void the_gradient_check_can_fail(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_network_matches_plain_loops_on_any_number_of_rows),
+        cmocka_unit_test(the_gradient_passes_back_through_a_very_wide_layer),
         cmocka_unit_test(expressions_mean_what_they_say),
         cmocka_unit_test(centring_changes_the_position_but_not_the_posterior),
         cmocka_unit_test(conjugate_parameters_are_found),
