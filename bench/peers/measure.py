@@ -29,6 +29,7 @@ from scipy import special, stats
 
 SHAPES = {"10-3-1": 353, "2-10-1": 225, "1-20-20-2": 200, "8-50-1": 1000, "16-128-128-1": 10000}
 PARTS = ["gradients", "first-draws", "effective-draws", "races"]
+FEWEST_STEPS = 40  # enough to outweigh the noise in what a fit does before it samples
 
 
 def our_gradient(sizes: list[int], precision: str, steps: int, flags: str = "") -> float:
@@ -68,7 +69,7 @@ def gradients() -> None:
         products = [a * b for a, b in pairwise(sizes)]
         flops = count * (6 * sum(products) - 2 * products[0])  # of the matrix products alone
         for precision in ("double", "single"):
-            steps = max(8, int(6e8 / flops))
+            steps = max(FEWEST_STEPS, int(2e9 / flops))
             ours = our_gradient(sizes, precision, steps)
             theirs = {
                 name: run(

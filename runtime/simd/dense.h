@@ -1,8 +1,9 @@
 /* The kernels of a dense layer, on one tile of rows.
  *
- * A tile holds unit i's vectors at [i * tile, i * tile + vectors), where `vectors` is even. Weights
- * are row-major, units by fan_in. Outputs never overlap inputs. Generated code passes constant
- * sizes, so each call becomes a kernel for that layer's shape, with its sums in registers. */
+ * A tile holds unit i's vectors at [i * tile, i * tile + vectors), where `vectors` is at least 2.
+ * Weights are row-major, units by fan_in. Outputs never overlap inputs. Generated code passes
+ * constant sizes, so each call becomes a kernel for that layer's shape, with its sums in registers.
+ */
 #ifndef BNN_SIMD_DENSE_H
 #define BNN_SIMD_DENSE_H
 
@@ -26,7 +27,7 @@ typedef struct {
     const bnn_real *factors;
     size_t across, along, depth;
     const bnn_real *bias; /* the start, unless NULL */
-    bool accumulate;      /* start from what out holds */
+    bool accumulate;      /* start from what out holds, which needs an even count of vectors */
 } bnn_product;
 
 BNN_INLINE void bnn_product_block(bnn_product p, size_t j, size_t units, size_t v, size_t width) {
@@ -50,13 +51,18 @@ BNN_INLINE void bnn_product_block(bnn_product p, size_t j, size_t units, size_t 
     for (size_t s = 0; s < units * width; s++) out[s / width * p.stride + s % width] = sums[s];
 }
 
+/* An odd last vector is paired with the one before it, which is then computed twice. */
+BNN_INLINE size_t bnn_pair_at(size_t v, size_t vectors) {
+    return v + 1 < vectors ? v : v - 1;
+}
+
 BNN_INLINE void bnn_product_units(bnn_product p, size_t j, size_t units, size_t vectors) {
     size_t v = 0;
     /* Few units alone make too few independent sums to hide the latency of a multiply-add. */
     if (units <= 3) {
         for (; v + 4 <= vectors; v += 4) bnn_product_block(p, j, units, v, 4);
     }
-    for (; v < vectors; v += 2) bnn_product_block(p, j, units, v, 2);
+    for (; v < vectors; v += 2) bnn_product_block(p, j, units, bnn_pair_at(v, vectors), 2);
 }
 
 /* The block size, from `most` down to two thirds of it, that leaves the best last block. */
@@ -89,9 +95,9 @@ BNN_RARE void bnn_dense_any(bnn_vec *out, const bnn_real *weight, const bnn_real
     enum { BLOCK = 4 };
     bnn_product p = {out, in, tile, weight, fan_in, 1, fan_in, bias, false};
     for (size_t v = 0; v < vectors; v += 2) {
-        size_t j = 0;
-        for (; j + BLOCK <= units; j += BLOCK) bnn_product_block(p, j, BLOCK, v, 2);
-        for (; j < units; j++) bnn_product_block(p, j, 1, v, 2);
+        size_t j = 0, pair = bnn_pair_at(v, vectors);
+        for (; j + BLOCK <= units; j += BLOCK) bnn_product_block(p, j, BLOCK, pair, 2);
+        for (; j < units; j++) bnn_product_block(p, j, 1, pair, 2);
     }
 }
 

@@ -151,7 +151,7 @@ BNN_RARE void bnn_tanh_layer(bnn_vec *out, const bnn_vec *in, size_t units, size
         for (; v + BNN_TANH_BATCH <= vectors; v += BNN_TANH_BATCH) {
             bnn_tanh_batch(out + v, in + v, BNN_TANH_BATCH);
         }
-        if (v < vectors) bnn_tanh_batch(out + v, in + v, 2);
+        for (; v < vectors; v++) out[v] = bnn_vtanh(in[v]);
     }
 }
 

@@ -4,9 +4,9 @@
 
 #include "simd/vector.h"
 
-/* The kernels work on pairs of vectors, so a partial tile is rounded up to those. */
+/* The vectors of a tile that hold rows. The kernels need at least a pair. */
 BNN_INLINE size_t bnn_vectors_for(size_t rows, size_t tile_vectors) {
-    const size_t pair = 2 * (size_t)BNN_LANES, vectors = (rows + pair - 1) / pair * 2;
+    const size_t vectors = rows > BNN_LANES ? (rows + BNN_LANES - 1) / BNN_LANES : 2;
     return vectors < tile_vectors ? vectors : tile_vectors;
 }
 

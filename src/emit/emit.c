@@ -14,9 +14,9 @@ static const routine *hot_loop(const program *p) {
     return r;
 }
 
-/* Bytes of one value in a tile. A longer tile loads and stores the weights' totals less often,
- * which pays for as long as its values stay in the first-level cache. Where even a middling tile
- * overflows that, they should stay well inside the second. */
+/* Bytes of one value in a tile. A longer tile loads and stores the weights' totals less often, so
+ * it is the longest whose values stay in the first-level cache. Where even a middling tile
+ * overflows that, it is the longest that stays well inside the second. */
 static size_t tile_bytes(const schedule *hot) {
     enum { SHORTEST = 256, MIDDLING = 512, LONGEST = 1024 };
     enum { FIRST_CACHE = 32 * 1024, SECOND_CACHE_SHARE = 128 * 1024 };
@@ -26,8 +26,9 @@ static size_t tile_bytes(const schedule *hot) {
         const placement *place = &hot->placements[n->id];
         if ((n->rate & BY_ROW) && place->in_memory && !place->borrows) values += n->size;
     }
-    if (values * LONGEST <= FIRST_CACHE) return LONGEST;
-    return values * MIDDLING <= SECOND_CACHE_SHARE ? MIDDLING : SHORTEST;
+    const size_t room = values * MIDDLING <= FIRST_CACHE ? FIRST_CACHE : SECOND_CACHE_SHARE;
+    if (values * LONGEST <= room) return LONGEST;
+    return values * MIDDLING <= room ? MIDDLING : SHORTEST;
 }
 
 static double cost_per_row(const schedule *hot) {

@@ -207,7 +207,7 @@ BNN_INLINE void check_kernels(size_t units, size_t fan_in, size_t vectors) {
 
 static void kernels_match_plain_loops(void **state) {
     (void)state;
-    for (size_t vectors = 2; vectors <= TILE; vectors += 2) {
+    for (size_t vectors = 2; vectors <= TILE; vectors++) {
         check_kernels(3, 2, vectors);
         check_kernels(13, 29, vectors);
     }
