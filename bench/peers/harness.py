@@ -19,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 BNN = Path(os.environ.get("BNN", ROOT / "build/bnn")).resolve()
 PEERS = {"NumPyro": HERE / "with_numpyro.py", "CmdStan": HERE / "with_stan.py"}
+SEEDS = range(1, 6)  # two chains give a noisy density, and a noisier ESS
 ONE_CORE = ["taskset", "-c", "0", "env", "XLA_FLAGS=--xla_cpu_multi_thread_eigen=false"]
 
 

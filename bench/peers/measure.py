@@ -13,6 +13,7 @@ from harness import (
     ONE_CORE,
     PEERS,
     ROOT,
+    SEEDS,
     Run,
     Split,
     bnn,
@@ -29,6 +30,7 @@ from scipy import special, stats
 
 SHAPES = {"10-3-1": 353, "2-10-1": 225, "1-20-20-2": 200, "8-50-1": 1000, "16-128-128-1": 10000}
 PARTS = ["gradients", "first-draws", "effective-draws", "races"]
+MIXING_DRAWS = 1000  # a chain, after as much warm-up
 FEWEST_STEPS = 40  # enough to outweigh the noise in what a fit does before it samples
 
 
@@ -92,7 +94,7 @@ def first_draws(compilations: dict[str, Run]) -> dict[str, float]:
     load_split("diabetes", None)
     brief = ["--set", "width=3", "--method", "nuts", "--chains", 2, "--warmup", 10, "--draws", 10]
     runs = {"bnn": fit(*brief, cold=True), "bnn, already compiled": fit(*brief)}
-    runs |= {name: peer(name, "fit", "train.npz", 3, 10, "draws.npz") for name in PEERS}
+    runs |= {name: peer(name, "fit", "train.npz", 3, 10, 1) for name in PEERS}
     overheads = {name: runs[name].seconds for name in PEERS}
     for name, compilation in compilations.items():
         runs[name].seconds += compilation.seconds
@@ -103,22 +105,32 @@ def first_draws(compilations: dict[str, Run]) -> dict[str, float]:
     return overheads
 
 
-def effective_draws(overheads: dict[str, float]) -> None:
+def our_mixing(method: str, seed: int) -> tuple[float, float]:
+    """Seconds, and the lowest bulk ESS of a prediction."""
+    lengths = ["--chains", 2, "--warmup", MIXING_DRAWS, "--draws", MIXING_DRAWS]
+    done = fit("--set", "width=3", "--method", method, "--seed", seed, *lengths)
+    return done.seconds, json.loads(done.out)["predictions"]["ess_bulk_min"]
+
+
+def peer_mixing(name: str, seed: int, split: Split, overhead: float) -> tuple[float, float]:
     from numpyro.diagnostics import effective_sample_size
 
-    split, length = load_split("diabetes", None), 1000
-    table("diabetes, 10-3-1, two chains", "seconds", "lowest bulk ESS of a prediction", "a second")
-    for method in ("nuts", "mclmc"):
-        lengths = ["--chains", 2, "--warmup", length, "--draws", length]
-        done = fit("--set", "width=3", "--method", method, *lengths)
-        ess = json.loads(done.out)["predictions"]["ess_bulk_min"]
-        row(f"bnn {method}", f"{done.seconds:.1f}", f"{ess:.0f}", f"{ess / done.seconds:.0f}")
+    seconds = peer(name, "fit", "train.npz", 3, MIXING_DRAWS, seed).seconds - overhead
+    ranks = stats.rankdata(peer_predictions(split.train)[0], axis=0)
+    scores = special.ndtri((ranks - 0.375) / (len(ranks) + 0.25))
+    return seconds, effective_sample_size(scores.reshape(4, MIXING_DRAWS // 2, -1)).min()
+
+
+def effective_draws(overheads: dict[str, float]) -> None:
+    split = load_split("diabetes", None)
+    runs = {f"bnn {name}": [our_mixing(name, s) for s in SEEDS] for name in ("nuts", "mclmc")}
     for name in PEERS:
-        seconds = peer(name, "fit", "train.npz", 3, length, "draws.npz").seconds - overheads[name]
-        ranks = stats.rankdata(peer_predictions(split.train)[0], axis=0)
-        scores = special.ndtri((ranks - 0.375) / (len(ranks) + 0.25))
-        ess = effective_sample_size(scores.reshape(4, length // 2, -1)).min()
-        row(f"{name} NUTS", f"{seconds:.1f}", f"{ess:.0f}", f"{ess / seconds:.0f}")
+        runs[f"{name} NUTS"] = [peer_mixing(name, s, split, overheads[name]) for s in SEEDS]
+    table("diabetes, 10-3-1, two chains", "seconds", "lowest bulk ESS, by seed", "a second")
+    for name, results in runs.items():
+        seconds, ess = np.transpose(results)
+        by_seed = ", ".join(f"{each:.0f}" for each in ess)
+        row(name, f"{np.median(seconds):.1f}", by_seed, f"{np.median(ess / seconds):.0f}")
 
 
 def compile_stan() -> Run:

@@ -4,12 +4,11 @@ from pathlib import Path
 from statistics import median
 from subprocess import TimeoutExpired
 
-from harness import Run, Split, density, fit, load_split, peer, peer_density, row, table
+from harness import SEEDS, Run, Split, density, fit, load_split, peer, peer_density, row, table
 from plot import Curve, plot
 
 LENGTHS = (10, 20, 40, 80, 160, 320, 640, 1280)  # of warm-up, and as many draws
 NEAR = 0.05  # nats a row below the default fit
-SEEDS = range(1, 6)  # two chains on a few test rows give a noisy density
 LONGEST_IN_DOUBLE = 100  # a shorter run does not repay single precision's second compilation
 
 
@@ -36,7 +35,7 @@ def peer_curve(tool: str, split: Split, goal: float, limit: float, compiling: fl
     curve: Curve = []
     for length in LENGTHS:
         try:
-            done = peer(tool, "fit", "train.npz", 50, length, "draws.npz", limit=limit)
+            done = peer(tool, "fit", "train.npz", 50, length, 1, limit=limit)
         except TimeoutExpired:
             break
         curve.append((compiling + done.seconds, peer_density(split)))

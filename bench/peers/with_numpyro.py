@@ -1,7 +1,7 @@
 """NumPyro's side of the benchmark. measure.py runs it in a process of its own.
 
-usage: with_numpyro.py gradient DATA.npz SHAPE PRECISION     prints microseconds a gradient
-       with_numpyro.py fit DATA.npz WIDTH LENGTH DRAWS.npz   two chains of NUTS, in single precision
+usage: with_numpyro.py gradient DATA.npz SHAPE PRECISION   prints microseconds a gradient
+       with_numpyro.py fit DATA.npz WIDTH LENGTH SEED      saves two chains of NUTS as draws.npz
 """
 
 import sys
@@ -76,11 +76,11 @@ def time_gradient(data: Any, shape: str, precision: str) -> None:
     print(1e6 * min(times))
 
 
-def fit(data: Any, width: int, length: int, out: str) -> None:
+def fit(data: Any, width: int, length: int, seed: int) -> None:
     kernel = NUTS(default_network, init_strategy=init_to_uniform(radius=0.5))
     run = MCMC(kernel, num_warmup=length, num_samples=length, num_chains=2, progress_bar=False)
-    run.run(jax.random.key(1), jnp.asarray(data["x"]), jnp.asarray(data["y"]), width)
-    np.savez(out, **run.get_samples())
+    run.run(jax.random.key(seed), jnp.asarray(data["x"]), jnp.asarray(data["y"]), width)
+    np.savez("draws.npz", **run.get_samples())
 
 
 if __name__ == "__main__":
@@ -88,4 +88,4 @@ if __name__ == "__main__":
     if job == "gradient":
         time_gradient(np.load(path), rest[0], rest[1])
     else:
-        fit(np.load(path), int(rest[0]), int(rest[1]), rest[2])
+        fit(np.load(path), *map(int, rest))

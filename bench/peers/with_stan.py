@@ -1,8 +1,8 @@
 """CmdStan's side of the benchmark. measure.py runs it in a process and a folder of its own.
 
 usage: with_stan.py compile
-       with_stan.py gradient DATA.npz SHAPE PRECISION     prints microseconds a gradient
-       with_stan.py fit DATA.npz WIDTH LENGTH DRAWS.npz   two chains of NUTS
+       with_stan.py gradient DATA.npz SHAPE PRECISION   prints microseconds a gradient
+       with_stan.py fit DATA.npz WIDTH LENGTH SEED      saves two chains of NUTS as draws.npz
 """
 
 import re
@@ -31,7 +31,7 @@ def sample(path: str, sizes: list[int], learned: bool, **options: Any) -> Any:
     data |= {"rows": len(data["y"]), "inputs": data["x"].shape[1], "learned": int(learned)}
     data |= {"width": sizes[1], "depth": len(sizes) - 2, "outputs": sizes[-1]}
     model = cmdstanpy.CmdStanModel(exe_file=Path("network").resolve())
-    return model.sample(data, seed=1, show_progress=False, **options)
+    return model.sample(data, show_progress=False, **options)
 
 
 def time_gradient(path: str, shape: str) -> None:
@@ -40,6 +40,7 @@ def time_gradient(path: str, shape: str) -> None:
         path,
         [int(size) for size in shape.split("-")],
         learned=False,
+        seed=1,
         chains=1,
         inits=0.3,
         iter_warmup=0,
@@ -60,7 +61,7 @@ if __name__ == "__main__":
     elif job == "gradient":
         time_gradient(rest[0], rest[1])
     else:
-        length = int(rest[2])
-        lengths = {"iter_warmup": length, "iter_sampling": length}
-        fitted = sample(rest[0], [0, int(rest[1]), 1], True, chains=2, inits=0.5, **lengths)
-        np.savez(rest[3], **fitted.stan_variables())
+        width, length, seed = map(int, rest[1:])
+        options = {"iter_warmup": length, "iter_sampling": length, "seed": seed}
+        fitted = sample(rest[0], [0, width, 1], True, chains=2, inits=0.5, **options)
+        np.savez("draws.npz", **fitted.stan_variables())
